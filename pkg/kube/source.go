@@ -86,6 +86,8 @@ type Gap struct {
 	Kind   karpenter.Kind
 	Reason string // a short phrase, the same for gaps of one cause
 	Fix    string
+	// Partial means that the kind was read but for a few malformed objects, which Fix names.
+	Partial bool
 }
 
 // LogRequest selects the part of the controller's log to open. A file ignores it.

@@ -1,0 +1,139 @@
+// Package textfile reads text the same however it was saved: gzipped or not, in UTF-8 or UTF-16,
+// with or without a byte order mark, and with any line ending.
+package textfile
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const bufferSize = 64 << 10
+
+var gzipMagic = []byte{0x1f, 0x8b}
+
+// TooLargeError reports text past a limit, counted after decompression.
+type TooLargeError struct{ Limit int64 }
+
+func (e TooLargeError) Error() string {
+	return fmt.Sprintf("more than the limit of %d MiB of text", e.Limit>>20)
+}
+
+// Decode returns a stream as UTF-8 with LF line endings and no byte order mark.
+func Decode(r io.Reader) io.Reader {
+	buffered := bufio.NewReaderSize(r, bufferSize)
+	head, _ := buffered.Peek(4) // an error comes again with the first read
+	r = buffered
+	switch {
+	case bytes.HasPrefix(head, []byte("\xef\xbb\xbf")):
+		_, _ = buffered.Discard(3)
+	case bytes.HasPrefix(head, []byte("\xff\xfe")), len(head) == 4 && head[0] != 0 && head[1] == 0 && head[3] == 0:
+		r = transform.NewReader(r, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder())
+	case bytes.HasPrefix(head, []byte("\xfe\xff")), len(head) == 4 && head[0] == 0 && head[1] != 0 && head[2] == 0:
+		r = transform.NewReader(r, unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder())
+	}
+	return &lineFeeds{reader: r}
+}
+
+// lineFeeds turns CR, CRLF and CRCRLF (a file converted twice) into LF.
+type lineFeeds struct {
+	reader  io.Reader
+	afterCR bool
+}
+
+func (l *lineFeeds) Read(p []byte) (int, error) {
+	n, err := l.reader.Read(p)
+	if !l.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
+		return n, err
+	}
+	kept := p[:0]
+	for _, c := range p[:n] {
+		switch {
+		case c != '\r' && c != '\n':
+			kept = append(kept, c)
+		case !l.afterCR:
+			kept = append(kept, '\n')
+		}
+		l.afterCR = c == '\r'
+	}
+	return len(kept), err
+}
+
+// Read is [Decode] for a stream that may be gzipped. Reading fails with a [TooLargeError] past the limit.
+func Read(r io.Reader, limit int64) (io.Reader, error) {
+	buffered := bufio.NewReaderSize(r, bufferSize)
+	r = buffered
+	if head, _ := buffered.Peek(2); bytes.Equal(head, gzipMagic) {
+		unzipped, err := gzip.NewReader(buffered)
+		if err != nil {
+			return nil, fmt.Errorf("damaged gzip data: %w", err)
+		}
+		r = unzipped
+	}
+	return Decode(&limited{reader: r, limit: limit}), nil
+}
+
+type limited struct {
+	reader      io.Reader
+	read, limit int64
+}
+
+func (l *limited) Read(p []byte) (int, error) {
+	n, err := l.reader.Read(p)
+	if l.read += int64(n); l.read > l.limit {
+		return 0, TooLargeError{l.limit}
+	}
+	return n, err
+}
+
+// Open is [Read] for a file. One whose size shows it to be past the limit is refused unread.
+func Open(path string, limit int64) (io.ReadCloser, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	var text io.Reader
+	if err = checkSize(file, limit); err == nil {
+		text, err = Read(file, limit)
+	}
+	if err != nil {
+		_ = file.Close()
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{text, file}, nil
+}
+
+func checkSize(file *os.File, limit int64) error {
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		return fmt.Errorf("is a folder, not a file")
+	case info.Size() > limit:
+		return TooLargeError{limit}
+	}
+	var head [2]byte
+	var trailer [4]byte
+	if _, err := file.ReadAt(head[:], 0); err != nil || !bytes.Equal(head[:], gzipMagic) {
+		return nil //nolint:nilerr // a pipe or a short file is measured as it is read
+	}
+	_, _ = file.ReadAt(trailer[:], info.Size()-4)
+	// gzip ends with its unpacked size. A file that was cut short ends with anything, so believe only
+	// a size that deflate could reach, and of that only one far denser than a real dump.
+	const densest, ordinary = 1032, 100
+	if size := int64(binary.LittleEndian.Uint32(trailer[:])); size > limit && size/densest <= info.Size() && size/ordinary > info.Size() {
+		return TooLargeError{limit}
+	}
+	return nil
+}

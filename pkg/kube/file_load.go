@@ -1,0 +1,150 @@
+package kube
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// load is one reading of a source's files.
+type load struct {
+	sink   Sink
+	listed map[schema.GroupKind]bool // the kinds that the sink was told to begin
+
+	header    *snapshotHeader
+	newest    newest
+	read      map[karpenter.Kind]bool
+	malformed map[karpenter.Kind][]string
+	crds      map[schema.GroupKind]*unstructured.Unstructured
+
+	// Whether these matter depends on objects that may come later.
+	leases, maybeClasses []object
+	leaseNames           map[string]bool
+	classKinds           map[schema.GroupKind]bool
+}
+
+func newLoad(sink Sink) *load {
+	return &load{
+		sink: sink, listed: map[schema.GroupKind]bool{}, read: map[karpenter.Kind]bool{}, malformed: map[karpenter.Kind][]string{},
+		crds: map[schema.GroupKind]*unstructured.Unstructured{}, leaseNames: map[string]bool{defaultLeaseName: true}, classKinds: map[schema.GroupKind]bool{},
+	}
+}
+
+func (l *load) begin(kind schema.GroupKind) {
+	if !l.listed[kind] {
+		l.listed[kind] = true
+		l.sink.BeginList(kind)
+	}
+}
+
+func (l *load) put(o object) {
+	l.begin(o.GetObjectKind().GroupVersionKind().GroupKind())
+	l.sink.Put(o)
+}
+
+func (l *load) add(file string, e entry) {
+	l.newest.see(e.happened)
+	role := karpenter.KindOf(e.kind)
+	custom, _ := e.object.(*unstructured.Unstructured)
+	switch {
+	case e.header != nil:
+		if l.header == nil || e.header.CapturedAt.After(l.header.CapturedAt) {
+			l.header = e.header
+		}
+		for _, kind := range e.header.KindsRead {
+			l.read[kind] = true
+		}
+		return
+	case e.malformed != nil:
+		l.malformed[role] = append(l.malformed[role], fmt.Sprintf("%s:%d (%s: %v)", file, e.line, e.name, e.malformed))
+		return
+	case e.object == nil:
+	case e.kind == crdKind:
+		l.addCRD(custom)
+	case role == "":
+		if e.object.GetNamespace() == "" && mayHoldClasses(e.kind.Group) {
+			l.maybeClasses = append(l.maybeClasses, e.object)
+		}
+	case role == karpenter.KindLease:
+		if e.object.GetNamespace() != "kube-node-lease" {
+			l.leases = append(l.leases, e.object)
+		}
+	default:
+		if role == karpenter.KindNodePool || role == karpenter.KindNodeClaim {
+			l.classKinds[namedClassKind(custom)] = true
+		} else if controller := controllerOf(e.object); controller != nil {
+			l.leaseNames[leaseName(controller)] = true
+		}
+		l.put(e.object)
+	}
+	l.read[role] = true
+}
+
+func (l *load) addCRD(crd *unstructured.Unstructured) {
+	group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
+	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
+	if scope, _, _ := unstructured.NestedString(crd.Object, "spec", "scope"); scope != "Namespaced" {
+		l.crds[schema.GroupKind{Group: group, Kind: kind}] = trimCRD(crd)
+	}
+}
+
+// trimCRD keeps only the name of a definition's metadata, and drops its webhook's address and certificate.
+func trimCRD(crd *unstructured.Unstructured) *unstructured.Unstructured {
+	crd.Object["metadata"] = map[string]any{"name": crd.GetName()}
+	unstructured.RemoveNestedField(crd.Object, "spec", "conversion")
+	return crd
+}
+
+func (l *load) finish() {
+	for _, lease := range l.leases {
+		if l.leaseNames[lease.GetName()] {
+			l.put(lease)
+		}
+	}
+	for _, class := range l.maybeClasses {
+		if isClassKind(class.GetObjectKind().GroupVersionKind().GroupKind(), l.classKinds) {
+			l.read[karpenter.KindNodeClass] = true
+			l.put(class)
+		}
+	}
+	l.leases, l.maybeClasses = nil, nil
+	for kind := range l.listed {
+		l.sink.EndList(kind)
+	}
+}
+
+// gaps takes a kind with no object as unread, unless a snapshot of ours says that it was read.
+func (l *load) gaps() []Gap {
+	var gaps []Gap
+	for _, kind := range allKinds {
+		recorded := -1
+		if l.header != nil {
+			recorded = slices.IndexFunc(l.header.Gaps, func(gap snapshotGap) bool { return gap.Kind == kind })
+		}
+		switch {
+		case len(l.malformed[kind]) > 0:
+			gap := malformedGap(kind, l.malformed[kind])
+			gap.Partial = l.read[kind]
+			gaps = append(gaps, gap)
+		case recorded >= 0:
+			gaps = append(gaps, Gap(l.header.Gaps[recorded]))
+		case !l.read[kind]:
+			gaps = append(gaps, Gap{Kind: kind, Reason: "none in the dump", Fix: "`karpenter-mcp snapshot` saves every kind, and records which are empty"})
+		}
+	}
+	return gaps
+}
+
+func malformedGap(kind karpenter.Kind, objects []string) Gap {
+	const shown = 3
+	fix := "correct " + strings.Join(objects[:min(shown, len(objects))], ", ")
+	if len(objects) > shown {
+		fix += fmt.Sprintf(" and %d more", len(objects)-shown)
+	}
+	return Gap{Kind: kind, Reason: "malformed objects were left out", Fix: fix, Partial: true}
+}
