@@ -1,0 +1,105 @@
+// Package diagnose holds the view that every diagnosis reads. Each of its sub-packages answers one
+// question with pure functions from a view to findings.
+package diagnose
+
+import (
+	"slices"
+	"time"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/provider"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// View is one question's view of a cluster. It is for one goroutine.
+type View struct {
+	*state.Cluster
+	Now time.Time
+	// KubernetesVersion is empty when unknown.
+	KubernetesVersion string
+
+	unread  []karpenter.Kind
+	missed  *[]karpenter.Kind
+	results map[any]any
+}
+
+// NewView views a cluster at a time, with the kinds that could not be read.
+func NewView(cluster *state.Cluster, now time.Time, unread ...karpenter.Kind) *View {
+	return &View{Cluster: cluster, Now: now, unread: unread, missed: new([]karpenter.Kind), results: map[any]any{}}
+}
+
+// With returns the same view of another cluster, such as a fork.
+func (v *View) With(cluster *state.Cluster) *View {
+	other := *v
+	other.Cluster, other.results = cluster, map[any]any{}
+	return &other
+}
+
+// Read reports whether all objects of a kind are known. Ask before concluding from an absence, and
+// only then: asking about a kind that was not read names it in the answer as a gap.
+func (v *View) Read(kind karpenter.Kind) bool {
+	if !slices.Contains(v.unread, kind) {
+		return true
+	}
+	if !v.Missed(kind) {
+		*v.missed = append(*v.missed, kind)
+	}
+	return false
+}
+
+// Missed reports whether a diagnosis asked for a kind that was not read.
+func (v *View) Missed(kind karpenter.Kind) bool { return slices.Contains(*v.missed, kind) }
+
+// Once computes a value once for a question, so that diagnoses can build on each other for free.
+// Give the key a type of its own.
+func Once[K comparable, V any](v *View, key K, compute func() V) V {
+	if result, found := v.results[key]; found {
+		value, _ := result.(V)
+		return value
+	}
+	value := compute()
+	v.results[key] = value
+	return value
+}
+
+// Provider returns the provider of the class that a reference names. An older reference may not say,
+// and then the cluster's classes do.
+func (v *View) Provider(ref karpenter.ClassRef) *provider.Provider {
+	if ref.Group != "" {
+		return provider.Of(ref.Group)
+	}
+	return v.MainProvider()
+}
+
+// MainProvider returns the provider of most of the cluster's pools, or else of its classes.
+func (v *View) MainProvider() *provider.Provider {
+	type main struct{}
+	return state.Memo(v.Cluster, main{}, func() *provider.Provider {
+		votes, best := map[string]int{}, ""
+		vote := func(group string) {
+			if votes[group]++; group != "" && (best == "" || votes[group] > votes[best]) {
+				best = group
+			}
+		}
+		for _, pool := range v.Pools() {
+			vote(pool.Template.Class.Group)
+		}
+		if classes := v.Classes(); best == "" && len(classes) > 0 {
+			best = classes[0].Type.Group
+		}
+		return provider.Of(best)
+	})
+}
+
+// Before reports whether Karpenter is known to be older than a release of its core. Only the AWS
+// provider's version numbers are the core's, so elsewhere the API generation is all that tells.
+func (v *View) Before(major, minor uint) bool {
+	if v.Controller().Version != "" && v.MainProvider() == provider.AWS {
+		return v.Controller().Before(major, minor)
+	}
+	type beforeV1 struct{}
+	return major >= 1 && state.Memo(v.Cluster, beforeV1{}, func() bool {
+		pools := v.Pools()
+		return len(pools) > 0 && pools[0].BeforeV1()
+	})
+}

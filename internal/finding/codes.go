@@ -1,0 +1,235 @@
+package finding
+
+// A claim's way to a working node.
+var (
+	LaunchInsufficientCapacity = define("launch.insufficient_capacity",
+		"The cloud has no machines of the allowed types in the allowed zones.",
+		"Allow more instance types, zones or capacity types in the pool.")
+	LaunchQuotaExceeded = define("launch.quota_exceeded",
+		"An account quota stops the launch, even if Karpenter calls it insufficient capacity.",
+		"Raise the quota, or allow instance types that count against another one.")
+	LaunchSubnetExhausted = define("launch.subnet_exhausted",
+		"The subnet has no free IP addresses.",
+		"Free addresses, or select more or larger subnets in the class.")
+	LaunchUnauthorized = define("launch.unauthorized",
+		"The cloud denies the controller the launch.",
+		"Allow the denied action for the controller's identity.")
+	LaunchInvalidConfig = define("launch.invalid_config",
+		"The cloud refuses the image, user data, network or instance profile.",
+		"Correct the setting that the error names in the class.")
+	LaunchThrottled = define("launch.throttled",
+		"The cloud's API is limiting Karpenter's requests.",
+		"Karpenter retries. If it lasts, find what else uses the account's request rate, or ask for a higher one.")
+	LaunchFailed = define("launch.failed",
+		"A launch failed or hangs for another reason, or for one that the cluster does not show.",
+		"Read the cloud's error with search_controller_logs.")
+	RegistrationNodeMissing = define("registration.node_missing",
+		"The machine was launched, and its kubelet never joined the cluster.",
+		"Read the machine's boot log.")
+	RegistrationDuplicateNodes = define("registration.duplicate_nodes",
+		"Several Nodes have the claim's provider ID.",
+		"Delete the stale Node, and find what registers the machine under two names.")
+	RegistrationHookPending = define("registration.hook_pending",
+		"The Node exists, and a registration hook of the provider has not finished.",
+		"Read the hook's error with search_controller_logs.")
+	InitializationNodeNotReady = define("initialization.node_not_ready",
+		"The Node joined, and has not become Ready.",
+		"Mend what the Node's Ready condition names, usually the network plugin.")
+	InitializationTaintRemains = define("initialization.taint_remains",
+		"A startup or ephemeral taint was never removed.",
+		"Mend the agent that should remove it, or take it out of the pool's startupTaints.")
+	InitializationResourceMissing = define("initialization.resource_missing",
+		"The Node does not advertise a resource that the claim was made for, such as a GPU.",
+		"Run the device plugin or driver on these nodes.")
+)
+
+// Classes and pools.
+var (
+	NodeClassMissing = define("nodeclass.missing",
+		"A pool names a class that does not exist.",
+		"Create the class, or correct the pool's nodeClassRef.")
+	NodeClassTerminating = define("nodeclass.terminating",
+		"The class is being deleted, so nothing launches from it.",
+		"Point its pools at another class.")
+	NodeClassNoSubnets = define("nodeclass.no_subnets",
+		"The class's subnet selector matches nothing.",
+		"Correct the selector or tag the subnets.")
+	NodeClassNoSecurityGroups = define("nodeclass.no_security_groups",
+		"The class's security group selector matches nothing.",
+		"Correct the selector or tag the security groups.")
+	NodeClassNoImages = define("nodeclass.no_images",
+		"The class's image selector matches nothing.",
+		"Correct the selector, or share the image with the account.")
+	NodeClassValidationFailed = define("nodeclass.validation_failed",
+		"The provider's own check of the class failed, such as a dry run that was denied.",
+		"Mend what the condition's message names.")
+	NodeClassStale = define("nodeclass.stale",
+		"For over a minute the class has had no status, or one for an older generation.",
+		"Read the controller's error for the class with search_controller_logs.")
+	NodeClassNotReady = define("nodeclass.not_ready",
+		"The class is not ready for another reason.",
+		"Mend what the condition's message names.")
+	ImageDeprecated = define("image.deprecated",
+		"The class launches a deprecated image.",
+		"Select a current image. Its nodes then drift and are replaced.")
+	ImageArchitectureMissing = define("image.architecture_missing",
+		"A pool needs an architecture for which its class has no image.",
+		"Select an image of that architecture in the class, or take the architecture out of the pool.")
+	ReservationNoneMatched = define("reservation.none_matched",
+		"The class selects capacity reservations and matches none, though its condition is True.",
+		"Correct the selector, or remove it if the reservation has ended.")
+	ReservationExpiring = define("reservation.expiring",
+		"A capacity reservation ends within 24 hours.",
+		"Extend or replace the reservation.")
+	NodePoolLimitReached = define("nodepool.limit_reached",
+		"The pool is at a limit, or its smallest allowed machine would pass it.",
+		"Raise the limit, or free capacity in the pool.")
+	NodePoolNoInstanceTypes = define("nodepool.no_instance_types",
+		"No instance type meets the pool's requirements, or too few for its minValues.",
+		"Loosen the requirement that excludes them.")
+	NodePoolInvalid = define("nodepool.invalid",
+		"Karpenter rejects the pool's spec, or a field of it cannot be read.",
+		"Correct the field that is named.")
+	NodePoolRegistrationUnhealthy = define("nodepool.registration_unhealthy",
+		"The pool's recent launches timed out. It stays Ready and keeps trying.",
+		"Call explain_nodeclaim on its newest claim.")
+)
+
+// Pods that wait for a node.
+var (
+	PodTaintNotTolerated = define("pod.taint_not_tolerated",
+		"The pool that would fit has a taint that the pod does not tolerate.",
+		"Add the toleration, or select another pool.")
+	PodLabelUndefined = define("pod.label_undefined",
+		"The pod requires a custom label that no fitting pool defines.",
+		"Define the label in a pool, or remove it from the pod.")
+	PodRequirementConflict = define("pod.requirement_conflict",
+		"The pod requires a value that the closest pool excludes.",
+		"Allow the value in the pool, or change the pod.")
+	PodTooLarge = define("pod.too_large",
+		"No allowed instance type has room for the pod and the DaemonSets.",
+		"Allow larger instance types, or lower the requests.")
+	PodNoOffering = define("pod.no_offering",
+		"The fitting types are not offered in the required zone or capacity type.",
+		"Allow other zones, capacity types or instance types.")
+	PodVolumeUnresolved = define("pod.volume_unresolved",
+		"A volume claim of the pod, or its storage class, is missing or cannot be bound.",
+		"Create or mend the claim or the storage class.")
+	PodVolumeZoneConflict = define("pod.volume_zone_conflict",
+		"The pod's volume is in a zone where no fitting pool launches.",
+		"Allow that zone in the pool and its class.")
+	PodTopologyUnsatisfiable = define("pod.topology_unsatisfiable",
+		"A topology spread or pod affinity rule needs a domain that no fitting pool offers.",
+		"Allow the domain in the pool, or relax the rule.")
+	PodNotProvisionable = define("pod.not_provisionable",
+		"Karpenter ignores the pod: it is gated, preempting, a DaemonSet's, or not marked unschedulable.",
+		"Mend what keeps the pod from Karpenter's view.")
+	PodAwaitingNode = define("pod.awaiting_node",
+		"A node is on its way, and nothing is wrong.",
+		"Wait.")
+	PodUnexplained = define("pod.unexplained",
+		"The rules that are modelled show no cause. Karpenter's own words are the evidence.",
+		"Read the controller's view with search_controller_logs.")
+)
+
+// Drift, and what keeps a node.
+var (
+	DriftNodePool = define("drift.nodepool",
+		"The pool's template changed.",
+		"Let the nodes be replaced, or undo the edit.")
+	DriftRequirements = define("drift.requirements",
+		"The nodes no longer meet the pool's requirements.",
+		"Let the nodes be replaced, or allow their values again.")
+	DriftNodeClass = define("drift.nodeclass",
+		"A hashed field of the class changed.",
+		"Let the nodes be replaced, or undo the edit.")
+	DriftImage = define("drift.image",
+		"The class now resolves to another image.",
+		"Let the nodes be replaced, or pin the earlier image.")
+	DriftSubnet = define("drift.subnet",
+		"The class no longer selects the nodes' subnet.",
+		"Let the nodes be replaced, or select the subnet again.")
+	DriftSecurityGroup = define("drift.security_group",
+		"The class now selects other security groups.",
+		"Let the nodes be replaced, or restore the selection.")
+	DriftReservation = define("drift.reservation",
+		"The class no longer selects the nodes' capacity reservation.",
+		"Let the nodes be replaced, or select the reservation again.")
+	DriftOther = define("drift.other",
+		"The nodes drifted for another reason that Karpenter or the provider gives.",
+		"Let the nodes be replaced.")
+	DisruptionBudget = define("disruption.budget",
+		"A disruption budget allows no more nodes now.",
+		"Wait for its window, raise it, or mend the nodes that use it up.")
+	DisruptionPDB = define("disruption.pdb",
+		"A PodDisruptionBudget allows no eviction.",
+		"Add replicas, make the pods ready, or loosen the PDB.")
+	DisruptionMultiplePDBs = define("disruption.multiple_pdbs",
+		"Two PodDisruptionBudgets select one pod, which then cannot be evicted.",
+		"Delete or narrow one of them.")
+	DisruptionDoNotDisrupt = define("disruption.do_not_disrupt",
+		"A pod or the node opts out with an annotation.",
+		"Remove the annotation, or give the pool a terminationGracePeriod.")
+	DisruptionPolicy = define("disruption.policy",
+		"The pool's consolidation settings, or the node's state, keep it from being a candidate.",
+		"Wait, or change consolidationPolicy or consolidateAfter.")
+	DisruptionNoCheaperNode = define("disruption.no_cheaper_node",
+		"The pods fit on no other node, and on no cheaper machine.",
+		"Lower the requests, or allow cheaper instance types.")
+	DisruptionSpotToSpot = define("disruption.spot_to_spot",
+		"Replacing a spot node with a cheaper one needs a feature gate and 15 cheaper types.",
+		"Turn on SpotToSpotConsolidation, and allow more instance types.")
+	DisruptionPodsCannotMove = define("disruption.pods_cannot_move",
+		"Some pods of the node could run nowhere else.",
+		"Let a pool fit them, or change what they require.")
+	TerminationPDB = define("termination.pdb",
+		"A PodDisruptionBudget keeps a deleted node from draining.",
+		"Add replicas or loosen the PDB.")
+	TerminationDoNotDisrupt = define("termination.do_not_disrupt",
+		"A pod that opts out keeps a deleted node from draining.",
+		"Delete the pod, or remove its annotation.")
+	TerminationVolume = define("termination.volume",
+		"A deleted node waits for volumes to detach.",
+		"Check the CSI driver's controller.")
+	TerminationFinalizer = define("termination.finalizer",
+		"A deleted node is held by a finalizer, or by a machine that has not gone.",
+		"Mend the controller that owns the finalizer.")
+	RepairPending = define("repair.pending",
+		"An unhealthy node will be replaced when its condition has lasted long enough.",
+		"Wait, or delete the claim to replace it now.")
+	RepairBlocked = define("repair.blocked",
+		"Repair has stopped, because over 20% of the nodes are unhealthy.",
+		"Find their common cause, or delete claims by hand.")
+	RepairDisabled = define("repair.disabled",
+		"A node is unhealthy, and automatic repair is off.",
+		"Delete the claim to replace it, or turn on the NodeRepair feature gate.")
+)
+
+// The controller.
+var (
+	ControllerDown = define("controller.down",
+		"No replica of the controller is working.",
+		"Mend what keeps its pods from running.")
+	ControllerUnstable = define("controller.unstable",
+		"The controller restarts, runs out of memory or keeps changing leader.",
+		"Read the crashed container's log with search_controller_logs previous=true.")
+	ControllerStalled = define("controller.stalled",
+		"A claim that cannot launch keeps Karpenter from provisioning and disrupting in every pool.",
+		"Mend that launch, or stop its pool from launching.")
+)
+
+// Changes that were not applied.
+var (
+	PreviewReplacesNodes = define("preview.replaces_nodes",
+		"The change would drift or delete nodes.",
+		"Apply it when a rollout is welcome, or pace it with a budget.")
+	PreviewStrandsPods = define("preview.strands_pods",
+		"After the change, running workloads would fit no pool.",
+		"Keep a pool that fits them, or change them first.")
+	PreviewInvalid = define("preview.invalid",
+		"The cluster would refuse the manifest.",
+		"Correct the field that is named.")
+	PreviewFits = define("preview.fits",
+		"A pool would launch a node for the workload.",
+		"None needed.")
+)

@@ -1,0 +1,117 @@
+package provider
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// AWS is karpenter-provider-aws.
+var AWS = &Provider{
+	Name:                  "AWS",
+	Cloud:                 CloudAWS,
+	Group:                 "karpenter.k8s.aws",
+	HashAnnotation:        "karpenter.k8s.aws/ec2nodeclass-hash",
+	HashVersionAnnotation: "karpenter.k8s.aws/ec2nodeclass-hash-version",
+	// The family is hashed as resolved from amiFamily or the alias, not as written.
+	UnhashedFields:       []string{"subnetSelectorTerms", "securityGroupSelectorTerms", "capacityReservationSelectorTerms", "amiSelectorTerms", "amiFamily", "ipPrefixCount"},
+	DriftReasons:         awsDriftReasons,
+	RepairPolicies:       awsRepairPolicies,
+	ReservationIDLabel:   "karpenter.k8s.aws/capacity-reservation-id",
+	ReservationTypeLabel: "karpenter.k8s.aws/capacity-reservation-type",
+	launchErrors:         awsLaunchErrors,
+	commands:             awsCommands,
+}
+
+// AutoMode is EKS Auto Mode: the same cloud, with a controller that AWS runs and whose source is not public.
+var AutoMode = &Provider{
+	Name:                 "EKS Auto Mode",
+	Cloud:                CloudAWS,
+	Group:                "eks.amazonaws.com",
+	MayBeManaged:         true,
+	DriftReasons:         awsDriftReasons,
+	RepairPolicies:       awsRepairPolicies,
+	ReservationIDLabel:   "eks.amazonaws.com/capacity-reservation-id",
+	ReservationTypeLabel: "eks.amazonaws.com/capacity-reservation-type",
+	launchErrors:         awsLaunchErrors,
+	commands:             awsCommands,
+}
+
+var awsDriftReasons = map[string]Drift{
+	"NodeClassDrift":           DriftClass,
+	"NodeTemplateDrift":        DriftClass,
+	"AMIDrift":                 DriftImage,
+	"SubnetDrift":              DriftSubnet,
+	"SecurityGroupDrift":       DriftSecurityGroup,
+	"CapacityReservationDrift": DriftReservation,
+}
+
+var awsRepairPolicies = []RepairPolicy{
+	{corev1.NodeReady, corev1.ConditionFalse, 30 * time.Minute},
+	{corev1.NodeReady, corev1.ConditionUnknown, 30 * time.Minute},
+	{"AcceleratedHardwareReady", corev1.ConditionFalse, 10 * time.Minute},
+	{"StorageReady", corev1.ConditionFalse, 30 * time.Minute},
+	{"NetworkingReady", corev1.ConditionFalse, 30 * time.Minute},
+	{"KernelReady", corev1.ConditionFalse, 30 * time.Minute},
+	{"ContainerRuntimeReady", corev1.ConditionFalse, 30 * time.Minute},
+}
+
+// awsLaunchErrors has EC2's codes and Karpenter's reasons for them. Lack of capacity comes last,
+// because Karpenter files most of the others under it.
+var awsLaunchErrors = []launchError{
+	{[]string{"ServiceLinkedRoleCreationNotPermitted", "SpotSLRCreationFailed"}, LaunchError{FaultUnauthorized,
+		"the account has no service-linked role for EC2 Spot, and Karpenter may not create it",
+		"Create it once: aws iam create-service-linked-role --aws-service-name spot.amazonaws.com"}},
+	{[]string{"AMIAuthorizationFailure", "Not authorized for images"}, LaunchError{FaultUnauthorized,
+		"the account may not use the AMI", "Share the AMI with this account, or select one that it may launch."}},
+	{[]string{"service control policy"}, LaunchError{FaultUnauthorized,
+		"a service control policy denies the launch", "Have the organization's administrator exempt the controller's role, or meet the policy's conditions (tags, instance types, encryption). The controller's own IAM policy cannot override it."}},
+	{[]string{"permission boundary", "permissions boundary"}, LaunchError{FaultUnauthorized,
+		"a permissions boundary on the controller's role denies the launch", "Allow the denied action in that boundary."}},
+	{[]string{"PendingVerification"}, LaunchError{FaultUnauthorized,
+		"AWS is still verifying the account for this region", "Wait for AWS to finish, or ask AWS Support."}},
+	{[]string{"Unauthorized", "AccessDenied", "AuthFailure"}, LaunchError{Fault: FaultUnauthorized, Cause: "IAM denies the controller's role the launch"}},
+
+	{[]string{"VcpuLimitExceeded"}, LaunchError{Fault: FaultQuota, Cause: "the account's on-demand vCPU quota for these instance types is used up"}},
+	{[]string{"MaxSpotInstanceCountExceeded", "SpotQuotaExceeded"}, LaunchError{Fault: FaultQuota, Cause: "the account's spot vCPU quota is used up"}},
+	{[]string{"MaxFleetCountExceeded", "FleetQuotaExceeded"}, LaunchError{Fault: FaultQuota, Cause: "the account's EC2 Fleet quota is used up"}},
+	{[]string{"InstanceLimitExceeded", "VolumeLimitExceeded"}, LaunchError{Fault: FaultQuota, Cause: "an EC2 quota of the account is used up"}},
+
+	{[]string{"InsufficientFreeAddressesInSubnet", "InsufficientCidrBlocks"}, LaunchError{Fault: FaultSubnet, Cause: "the subnet has no free IP addresses"}},
+
+	{[]string{"SecurityGroupSubnetVPCMismatch", "belong to different networks"}, LaunchError{FaultConfig,
+		"the security groups and subnets are in different VPCs", "Narrow the class's subnet and security group selectors to the cluster's VPC."}},
+	{[]string{"InstanceProfileNameInvalid", "iamInstanceProfile.name is invalid", "Invalid IAM Instance Profile"}, LaunchError{FaultConfig,
+		"the class's instance profile does not exist", "Correct role or instanceProfile in the class. A profile made seconds ago may only be propagating."}},
+	{[]string{"UserDataSizeLimitExceeded", "User data is limited to", "InvalidUserData"}, LaunchError{FaultConfig,
+		"EC2 refuses the user data", "Keep the class's userData, with what Karpenter adds to it, well-formed and under EC2's 16 KB."}},
+	{[]string{"InvalidAMIID", "AMINotFound"}, LaunchError{FaultConfig,
+		"the AMI does not exist, or is not visible to the account", "Select an AMI that exists in this region in the class's amiSelectorTerms."}},
+	{[]string{"LaunchTemplateNotFound", "InvalidLaunchTemplate"}, LaunchError{FaultConfig,
+		"the launch template is gone", "Karpenter makes it again. If this repeats, find what deletes its launch templates."}},
+	{[]string{"FreeTierIneligible", "not eligible for Free Tier"}, LaunchError{FaultConfig,
+		"the account may launch only Free Tier instance types", "Move the account to a paid plan, or allow only eligible types."}},
+	{[]string{"InvalidBlockDeviceMapping", "InvalidSubnetID", "InvalidGroup.", "InvalidParameter", "InvalidFleetConfiguration"}, LaunchError{Fault: FaultConfig, Cause: "EC2 refuses a setting of the class"}},
+
+	{[]string{"RequestLimitExceeded"}, LaunchError{Fault: FaultThrottled, Cause: "EC2 is throttling Karpenter's requests"}},
+
+	{[]string{"ReservationCapacityExceeded"}, LaunchError{FaultCapacity,
+		"the capacity reservation is full", "Enlarge the reservation, or let the pool fall back to on-demand."}},
+	{[]string{"spread placement group"}, LaunchError{FaultCapacity,
+		"the spread placement group is full in that zone", "Use more zones, or a partition placement group."}},
+	{[]string{"InsufficientInstanceCapacity", "UnfulfillableCapacity"}, LaunchError{Fault: FaultCapacity, Cause: "EC2 has no capacity for the allowed instance types and zones"}},
+	{[]string{"Unsupported:"}, LaunchError{Fault: FaultCapacity, Cause: "EC2 does not offer the instance type in that zone or configuration, so waiting will not help"}},
+}
+
+var awsCommands = map[Lookup]string{
+	BootLog:        "aws ec2 get-console-output --latest --output text --instance-id {instance}",
+	Offerings:      "aws ec2 describe-instance-type-offerings --location-type availability-zone --filters Name=instance-type,Values={type}",
+	Quotas:         "aws service-quotas list-service-quotas --service-code ec2 --query 'Quotas[].[QuotaCode,Value,QuotaName]' --output text",
+	FreeAddresses:  "aws ec2 describe-subnets --query 'Subnets[].[SubnetId,AvailabilityZone,AvailableIpAddressCount]' --subnet-ids {subnets}",
+	DeniedCalls:    "aws cloudtrail lookup-events --max-results 5 --lookup-attributes AttributeKey=EventName,AttributeValue=CreateFleet",
+	Subnets:        "aws ec2 describe-subnets {filters}",
+	SecurityGroups: "aws ec2 describe-security-groups {filters}",
+	Images:         "aws ec2 describe-images --include-deprecated {filters}",
+	Reservations:   "aws ec2 describe-capacity-reservations {filters}",
+	Parameter:      "aws ssm get-parameter --name {name}",
+}

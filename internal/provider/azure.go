@@ -1,0 +1,38 @@
+package provider
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Azure is karpenter-provider-azure, self-hosted or as AKS node auto-provisioning.
+var Azure = &Provider{
+	Name:                  "Azure",
+	Cloud:                 CloudAzure,
+	Group:                 "karpenter.azure.com",
+	MayBeManaged:          true,
+	HashAnnotation:        "karpenter.azure.com/aksnodeclass-hash",
+	HashVersionAnnotation: "karpenter.azure.com/aksnodeclass-hash-version",
+	UnhashedFields:        []string{"tags"},
+	DriftReasons:          map[string]Drift{"NodeClassDrift": DriftClass, "ImageDrift": DriftImage, "SubnetDrift": DriftSubnet},
+	RepairPolicies: []RepairPolicy{
+		{corev1.NodeReady, corev1.ConditionFalse, 10 * time.Minute},
+		{corev1.NodeReady, corev1.ConditionUnknown, 10 * time.Minute},
+		{"kubernetes.azure.com/NodeHealthy", corev1.ConditionFalse, 0},
+		{"PreemptionScheduled", corev1.ConditionTrue, 0},
+	},
+	launchErrors: []launchError{
+		{[]string{"AuthorizationFailed", "RequestDisallowedByPolicy"}, LaunchError{FaultUnauthorized,
+			"Azure denies the controller's identity the launch", "Grant the role assignment, or the policy exemption, that the error names."}},
+		{[]string{"quota"}, LaunchError{Fault: FaultQuota, Cause: "a vCPU quota of the subscription is used up"}},
+		{[]string{"SubnetIsFull", "InsufficientSubnetSize"}, LaunchError{Fault: FaultSubnet, Cause: "the subnet has no free IP addresses"}},
+		{[]string{"ImageNotFound", "InvalidParameter", "InvalidResourceReference"}, LaunchError{Fault: FaultConfig, Cause: "Azure refuses a setting of the class"}},
+		{[]string{"SKUNotAvailable", "requested SKU is unavailable"}, LaunchError{Fault: FaultCapacity, Cause: "the VM size is not available to the subscription in that zone"}},
+		{[]string{"AllocationFail", "Overconstrained", "unable to allocate"}, LaunchError{Fault: FaultCapacity, Cause: "Azure has no capacity for the allowed VM sizes and zones"}},
+	},
+	commands: map[Lookup]string{
+		BootLog:   "az vm boot-diagnostics get-boot-log --ids {resource}",
+		Offerings: "az vm list-skus --all --output table --size {type}",
+	},
+}

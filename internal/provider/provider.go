@@ -1,0 +1,104 @@
+// Package provider holds what differs between Karpenter's cloud providers, one file a provider.
+// A provider that is not listed here still works, from its objects' conditions.
+package provider
+
+import (
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Cloud is whose machines a provider launches.
+type Cloud string
+
+// The clouds that we know.
+const (
+	CloudAWS   Cloud = "aws"
+	CloudAzure Cloud = "azure"
+)
+
+// Provider is what we know of one provider. Whatever is empty is unknown.
+type Provider struct {
+	Name  string
+	Cloud Cloud
+	// Group is the API group of its class, and the domain of its labels.
+	Group string
+	// MayBeManaged is set where the cloud can run the controller, out of sight.
+	MayBeManaged bool
+
+	// HashAnnotation and HashVersionAnnotation are on a class and on the claims launched from it.
+	HashAnnotation        string
+	HashVersionAnnotation string
+	// UnhashedFields are the fields of a class's spec whose edit does not change its hash.
+	UnhashedFields []string
+	// DriftReasons maps the reason of a Drifted condition to what changed.
+	DriftReasons map[string]Drift
+
+	RepairPolicies []RepairPolicy
+
+	ReservationIDLabel   string
+	ReservationTypeLabel string
+
+	// launchErrors are tried in order.
+	launchErrors []launchError
+	commands     map[Lookup]string
+}
+
+// Drift is what a provider found changed.
+type Drift string
+
+// The causes of drift that more than one provider may report.
+const (
+	DriftClass         Drift = "nodeclass"
+	DriftImage         Drift = "image"
+	DriftSubnet        Drift = "subnet"
+	DriftSecurityGroup Drift = "security_group"
+	DriftReservation   Drift = "reservation"
+)
+
+// RepairPolicy is a node condition that gets the node replaced once it has lasted.
+type RepairPolicy struct {
+	Condition  corev1.NodeConditionType
+	Status     corev1.ConditionStatus
+	Toleration time.Duration
+}
+
+var known = []*Provider{AWS, AutoMode, Azure}
+
+// Of returns the provider whose classes are in an API group.
+func Of(group string) *Provider {
+	for _, provider := range known {
+		if provider.Group == group {
+			return provider
+		}
+	}
+	return &Provider{Name: group, Group: group, MayBeManaged: true}
+}
+
+// Lookup is a question that only the cloud can answer.
+type Lookup int
+
+// What a cloud's command line can look up.
+const (
+	BootLog        Lookup = iota // takes instance, resource
+	Offerings                    // takes type
+	Quotas                       // takes nothing
+	FreeAddresses                // takes subnets
+	DeniedCalls                  // takes nothing
+	Subnets                      // takes filters
+	SecurityGroups               // takes filters
+	Images                       // takes filters
+	Reservations                 // takes filters
+	Parameter                    // takes name
+)
+
+// Command returns the command for a lookup, or "". Arguments are pairs of a placeholder's name and
+// its value, which the caller has quoted for the shell.
+func (p *Provider) Command(lookup Lookup, arguments ...string) string {
+	pairs := make([]string, len(arguments))
+	for i := 0; i < len(arguments); i += 2 {
+		pairs[i], pairs[i+1] = "{"+arguments[i]+"}", arguments[i+1]
+	}
+	return strings.NewReplacer(pairs...).Replace(p.commands[lookup])
+}

@@ -1,0 +1,146 @@
+// Package state is the indexed cluster. A [Store] takes changes and publishes immutable generations
+// that share structure; a question reads one [Cluster], and a preview forks it.
+//
+// Everything that a Cluster returns is shared between questions and must not be changed.
+// Lists come in a fixed order, and a lookup gives nil for what is not there.
+package state
+
+import (
+	"iter"
+	"slices"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// Cluster is one generation: every object as it was at one moment.
+type Cluster struct {
+	tables
+	memos      *sync.Map
+	remembered *remembered
+}
+
+type tables struct {
+	// Karpenter's objects are keyed by name and then kind, since two generations or providers may share a name.
+	pools     table[*karpenter.Pool]
+	claims    table[*karpenter.Claim]
+	classes   table[*karpenter.Class]
+	overlays  table[*karpenter.Overlay]
+	manifests table[manifest]
+
+	nodes             table[*Node]
+	nodesByProviderID table[*Node]
+
+	pods           index[*Pod]
+	podsByTemplate index[*Pod]
+	loads          table[*Load]
+	pending        table[*Pod]
+	templates      table[Replicas]
+	daemonSets     table[*Template]
+
+	events         index[*Event]
+	eventsByObject index[*Event]
+	eventsByReason index[*Event]
+
+	pdbs           table[*PDB]
+	namespaces     table[*corev1.Namespace]
+	volumes        table[*Volume]
+	volumeClaims   table[*VolumeClaim]
+	storageClasses table[*storagev1.StorageClass]
+	attachments    table[*Attachment]
+	deployments    table[*appsv1.Deployment]
+	leases         table[*coordinationv1.Lease]
+
+	revisions table[uint64]
+}
+
+func newTables() tables {
+	return tables{
+		pods: newIndex(comparePods), podsByTemplate: newIndex(comparePodsByTemplate),
+		events: newIndex(compareEvents), eventsByObject: newIndex(compareEventsByObject), eventsByReason: newIndex(compareEventsByReason),
+	}
+}
+
+// share must name every table.
+func (t *tables) share() {
+	for _, each := range []interface{ share() }{
+		&t.pools, &t.claims, &t.classes, &t.overlays, &t.manifests, &t.nodes, &t.nodesByProviderID,
+		&t.pods, &t.podsByTemplate, &t.loads, &t.pending, &t.templates, &t.daemonSets,
+		&t.events, &t.eventsByObject, &t.eventsByReason, &t.pdbs, &t.namespaces,
+		&t.volumes, &t.volumeClaims, &t.storageClasses, &t.attachments, &t.deployments, &t.leases, &t.revisions,
+	} {
+		each.share()
+	}
+}
+
+// Revision changes whenever an object of one of the kinds does, and differs between forks.
+func (c *Cluster) Revision(kinds ...karpenter.Kind) uint64 {
+	var latest uint64
+	for _, kind := range kinds {
+		latest = max(latest, c.revisions.get(string(kind)))
+	}
+	return latest
+}
+
+// Pools returns every pool, by name.
+func (c *Cluster) Pools() []*karpenter.Pool { return c.pools.values() }
+
+// Pool returns the pool of a name: the NodePool, where a Provisioner has the name too.
+func (c *Cluster) Pool(name string) *karpenter.Pool { return first(c.pools.under(name + separator)) }
+
+// Claims returns every claim, by name.
+func (c *Cluster) Claims() []*karpenter.Claim {
+	type all struct{}
+	return Memo(c, all{}, c.claims.values)
+}
+
+// Claim returns the claim of a name.
+func (c *Cluster) Claim(name string) *karpenter.Claim { return first(c.claims.under(name + separator)) }
+
+// Classes returns every class, by name.
+func (c *Cluster) Classes() []*karpenter.Class { return c.classes.values() }
+
+// Overlays returns every NodeOverlay, by name.
+func (c *Cluster) Overlays() []*karpenter.Overlay { return c.overlays.values() }
+
+// PoolOf returns the pool that a claim belongs to.
+func (c *Cluster) PoolOf(claim *karpenter.Claim) *karpenter.Pool {
+	return find(c.pools.under(claim.Pool.Name+separator), claim.BelongsTo)
+}
+
+// ClassOf returns the class that a pool names.
+func (c *Cluster) ClassOf(pool *karpenter.Pool) *karpenter.Class {
+	return find(c.classes.under(pool.Template.Class.Name+separator), pool.Uses)
+}
+
+// ClassOfClaim returns the class that a claim was launched from.
+func (c *Cluster) ClassOfClaim(claim *karpenter.Claim) *karpenter.Class {
+	return find(c.classes.under(claim.Class.Name+separator), claim.Uses)
+}
+
+// PoolsUsing returns the pools that name a class.
+func (c *Cluster) PoolsUsing(class *karpenter.Class) []*karpenter.Pool {
+	return slices.DeleteFunc(c.Pools(), func(pool *karpenter.Pool) bool { return !pool.Uses(class) })
+}
+
+// Namespace returns a namespace with its labels.
+func (c *Cluster) Namespace(name string) *corev1.Namespace { return c.namespaces.get(name) }
+
+// Namespaces returns every namespace.
+func (c *Cluster) Namespaces() []*corev1.Namespace { return c.namespaces.values() }
+
+func first[V any](values iter.Seq[V]) V { return find(values, func(V) bool { return true }) }
+
+func find[V any](values iter.Seq[V], wanted func(V) bool) (none V) {
+	for value := range values {
+		if wanted(value) {
+			return value
+		}
+	}
+	return none
+}

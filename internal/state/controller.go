@@ -1,0 +1,108 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+)
+
+// Controller is what the cluster shows of Karpenter itself: nothing, where the cloud runs it.
+type Controller struct {
+	Deployment *appsv1.Deployment
+	Lease      *coordinationv1.Lease
+	Pods       []*Pod
+	// Version is the release, such as "1.14.1"; empty when unknown.
+	Version string
+	// Container is the one that runs Karpenter; nil without a Deployment.
+	Container *corev1.Container
+
+	release *version.Version
+}
+
+// Controller returns the controller. It is never nil.
+func (c *Cluster) Controller() *Controller {
+	type only struct{}
+	return Memo(c, only{}, func() *Controller {
+		controller := &Controller{Lease: first(c.leases.under(""))}
+		if c.deployments.rows.Len() == 0 {
+			return controller
+		}
+		// An old installation may have been left behind, scaled to nothing.
+		deployment := slices.MaxFunc(c.deployments.values(), func(a, b *appsv1.Deployment) int { return cmp.Compare(a.Status.Replicas, b.Status.Replicas) })
+		controller.describe(deployment)
+		controller.Lease = cmp.Or(first(c.leases.under(within(deployment.Namespace))), controller.Lease)
+		for _, replicas := range c.TemplatesOf(deployment.Namespace, deployment.Name) {
+			controller.Pods = slices.AppendSeq(controller.Pods, c.PodsOf(replicas.Template))
+		}
+		slices.SortFunc(controller.Pods, comparePods)
+		return controller
+	})
+}
+
+func (c *Controller) describe(deployment *appsv1.Deployment) {
+	c.Deployment = deployment
+	tag := ""
+	if containers := deployment.Spec.Template.Spec.Containers; len(containers) > 0 {
+		c.Container = &containers[max(0, slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == "controller" }))]
+		image, _, _ := strings.Cut(c.Container.Image, "@")
+		_, tag, _ = strings.Cut(image[strings.LastIndexByte(image, '/')+1:], ":")
+	}
+	// The image is what runs; the chart's label may lag behind it.
+	for _, written := range []string{tag, deployment.Labels["app.kubernetes.io/version"]} {
+		if release, err := version.ParseGeneric(written); err == nil {
+			c.Version, c.release = release.String(), release
+			return
+		}
+	}
+}
+
+// Before reports whether the release is known to be older than major.minor. The numbers are of
+// Karpenter's core, which the AWS provider shares and other providers do not.
+func (c *Controller) Before(major, minor uint) bool {
+	return c.release != nil && c.release.LessThan(version.MajorMinor(major, minor))
+}
+
+// Setting returns a setting by the name of its variable, such as INTERRUPTION_QUEUE, whether it was
+// given so or as a flag. It is not known when the controller is out of sight, or may take the value from
+// a ConfigMap or Secret. A setting that is known and empty has its default.
+func (c *Controller) Setting(name string) (value string, known bool) {
+	if c.Container == nil {
+		return "", false
+	}
+	flag := strings.ToLower(strings.ReplaceAll(name, "_", "-"))
+	arguments := slices.Concat(c.Container.Command, c.Container.Args)
+	for i, argument := range arguments {
+		given, value, joined := strings.Cut(strings.TrimLeft(argument, "-"), "=")
+		if given == flag && joined {
+			return value, true
+		}
+		if given == flag && i+1 < len(arguments) {
+			return arguments[i+1], true
+		}
+	}
+	for _, variable := range slices.Backward(c.Container.Env) {
+		if variable.Name == name {
+			return variable.Value, variable.ValueFrom == nil
+		}
+	}
+	// Up to release 0.32 the settings were in a ConfigMap.
+	return "", len(c.Container.EnvFrom) == 0 && !c.Before(0, 33)
+}
+
+// Gate reports whether a feature gate is on, given its default.
+func (c *Controller) Gate(name string, byDefault bool) (on, known bool) {
+	gates, known := c.Setting("FEATURE_GATES")
+	for gate := range strings.SplitSeq(gates, ",") {
+		if given, value, _ := strings.Cut(gate, "="); strings.TrimSpace(given) == name {
+			on, err := strconv.ParseBool(strings.TrimSpace(value))
+			return on, known && err == nil
+		}
+	}
+	return byDefault, known
+}

@@ -1,0 +1,104 @@
+package state
+
+import (
+	"crypto/sha256"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
+)
+
+// Needs is the part of a pod's spec that decides where it can run. Equal needs of one store are one pointer.
+type Needs struct {
+	// Requests is what the scheduler counts: init containers, sidecars, pod-level resources and overhead included.
+	Requests corev1.ResourceList
+	// CPU, in millicores, and Memory, in bytes, repeat Requests for quick sums.
+	CPU, Memory int64
+
+	NodeSelector map[string]string
+	// Affinity has no node affinity on a DaemonSet's pod; the DaemonSet's own template has.
+	Affinity       *corev1.Affinity
+	Tolerations    []corev1.Toleration
+	TopologySpread []corev1.TopologySpreadConstraint
+	HostPorts      []corev1.ContainerPort
+
+	SchedulerName      string
+	Gates              []string
+	Priority           int32
+	PriorityClassName  string
+	GracePeriodSeconds *int64
+	// UsesDRA is set when the pod claims devices through dynamic resource allocation.
+	UsesDRA bool
+
+	id digest
+}
+
+// schedulingSpec copies the fields that Needs is made from, so that nothing else affects the digest.
+func schedulingSpec(spec *corev1.PodSpec) *corev1.PodSpec {
+	reduced := &corev1.PodSpec{
+		InitContainers: schedulingContainers(spec.InitContainers, spec.HostNetwork), Containers: schedulingContainers(spec.Containers, spec.HostNetwork),
+		Overhead: spec.Overhead, Resources: spec.Resources,
+		NodeSelector: spec.NodeSelector, Affinity: spec.Affinity, Tolerations: spec.Tolerations, TopologySpreadConstraints: spec.TopologySpreadConstraints,
+		SchedulerName: spec.SchedulerName, SchedulingGates: spec.SchedulingGates, Priority: spec.Priority, PriorityClassName: spec.PriorityClassName,
+		TerminationGracePeriodSeconds: spec.TerminationGracePeriodSeconds,
+	}
+	if len(spec.ResourceClaims) > 0 {
+		reduced.ResourceClaims = make([]corev1.PodResourceClaim, 1)
+	}
+	return reduced
+}
+
+func schedulingContainers(containers []corev1.Container, hostNetwork bool) []corev1.Container {
+	reduced := make([]corev1.Container, len(containers))
+	for i := range containers {
+		container := &containers[i]
+		reduced[i].Resources.Requests = requestsOrLimits(container.Resources)
+		reduced[i].RestartPolicy = container.RestartPolicy
+		for _, port := range container.Ports {
+			if hostNetwork && port.HostPort == 0 {
+				port.HostPort = port.ContainerPort
+			}
+			if port.HostPort != 0 {
+				reduced[i].Ports = append(reduced[i].Ports, corev1.ContainerPort{HostIP: port.HostIP, HostPort: port.HostPort, Protocol: port.Protocol})
+			}
+		}
+	}
+	return reduced
+}
+
+// requestsOrLimits applies the API server's default, which a workload's template has not had yet.
+func requestsOrLimits(resources corev1.ResourceRequirements) corev1.ResourceList {
+	for name := range resources.Limits {
+		if _, requested := resources.Requests[name]; !requested {
+			requests := maps.Clone(resources.Limits)
+			maps.Copy(requests, resources.Requests)
+			return requests
+		}
+	}
+	return resources.Requests
+}
+
+func digestOfSpec(spec *corev1.PodSpec) digest {
+	encoded, _ := spec.Marshal() // It sorts maps, and cannot fail on these fields.
+	return sha256.Sum256(encoded)
+}
+
+func newNeeds(spec *corev1.PodSpec, id digest) *Needs {
+	requests := resourcehelper.PodRequests(&corev1.Pod{Spec: *spec}, resourcehelper.PodResourcesOptions{})
+	needs := &Needs{
+		Requests: requests, CPU: requests.Cpu().MilliValue(), Memory: requests.Memory().Value(),
+		NodeSelector: spec.NodeSelector, Affinity: spec.Affinity, Tolerations: spec.Tolerations, TopologySpread: spec.TopologySpreadConstraints,
+		SchedulerName: spec.SchedulerName, PriorityClassName: spec.PriorityClassName, GracePeriodSeconds: spec.TerminationGracePeriodSeconds,
+		UsesDRA: len(spec.ResourceClaims) > 0, id: id,
+	}
+	if spec.Priority != nil {
+		needs.Priority = *spec.Priority
+	}
+	for _, gate := range spec.SchedulingGates {
+		needs.Gates = append(needs.Gates, gate.Name)
+	}
+	for i := range spec.Containers {
+		needs.HostPorts = append(needs.HostPorts, spec.Containers[i].Ports...)
+	}
+	return needs
+}

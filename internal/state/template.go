@@ -1,0 +1,147 @@
+package state
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// Template is what the replicas of a workload have in common. Equal templates of one store are one
+// pointer, so it is the unit to evaluate and cache by. A workload has several during a rollout, and
+// one a pod where pods carry labels of their own, as a StatefulSet's do; those still share their Needs.
+type Template struct {
+	*Needs
+	Namespace string
+	Workload  Workload
+	Labels    map[string]string
+	// Annotations are only Karpenter's, and the pod's deletion cost.
+	Annotations map[string]string
+	// Daemon, Stateful and Mirror say that an apps/v1 DaemonSet or StatefulSet, or a Node, owns the pods.
+	Daemon, Stateful, Mirror bool
+
+	key string
+}
+
+// Workload is what people call a pod's owner: the Deployment and not its ReplicaSet, or the Pod itself.
+type Workload struct{ Kind, Name string }
+
+// Ref names the workload as a finding's subject: "Deployment/apps/web".
+func (t *Template) Ref() string { return t.Workload.Kind + "/" + t.WorkloadKey() }
+
+// WorkloadKey names the workload in a sentence: "apps/web".
+func (t *Template) WorkloadKey() string { return key(t.Namespace, t.Workload.Name) }
+
+// NewTemplate describes the pods that a workload would make.
+func NewTemplate(namespace string, workload Workload, pod *corev1.PodTemplateSpec) *Template {
+	spec := schedulingSpec(&pod.Spec)
+	template := Template{
+		Needs: newNeeds(spec, digestOfSpec(spec)), Namespace: namespace, Workload: workload,
+		Labels: pod.Labels, Annotations: keptAnnotations(pod.Annotations),
+		Daemon: workload.Kind == "DaemonSet", Stateful: workload.Kind == "StatefulSet",
+	}
+	return template.settled(template.digest())
+}
+
+func (in *interner) template(pod *corev1.Pod) *Template {
+	template := Template{Namespace: pod.Namespace, Workload: workloadOf(pod), Labels: pod.Labels, Annotations: keptAnnotations(pod.Annotations)}
+	for _, owner := range pod.OwnerReferences {
+		template.Daemon = template.Daemon || owner.APIVersion == "apps/v1" && owner.Kind == "DaemonSet"
+		template.Stateful = template.Stateful || owner.APIVersion == "apps/v1" && owner.Kind == "StatefulSet"
+		template.Mirror = template.Mirror || owner.APIVersion == "v1" && owner.Kind == "Node"
+	}
+	spec := schedulingSpec(&pod.Spec)
+	if template.Daemon && spec.Affinity != nil {
+		// The DaemonSet controller pins each pod to its node here, which would make every one different.
+		spec.Affinity = &corev1.Affinity{PodAffinity: spec.Affinity.PodAffinity, PodAntiAffinity: spec.Affinity.PodAntiAffinity}
+	}
+	needs := digestOfSpec(spec)
+	template.Needs = in.needs.get(needs, func() *Needs { return newNeeds(spec, needs) })
+	id := template.digest()
+	return in.templates.get(id, func() *Template { return template.settled(id) })
+}
+
+// settled is a copy to keep, whose key groups it with its workload.
+func (t *Template) settled(id digest) *Template {
+	kept := *t
+	kept.Namespace, kept.Labels = word(t.Namespace), words(t.Labels)
+	kept.key = kept.WorkloadKey() + separator + hex.EncodeToString(id[:12])
+	return &kept
+}
+
+func (t *Template) digest() digest {
+	var space [1024]byte
+	content := append(space[:0], t.Needs.id[:]...)
+	add := func(parts ...string) {
+		for _, part := range parts {
+			content = append(strconv.AppendInt(content, int64(len(part)), 10), ':')
+			content = append(content, part...)
+		}
+	}
+	add(t.Namespace, t.Workload.Kind, t.Workload.Name, strconv.FormatBool(t.Daemon), strconv.FormatBool(t.Stateful), strconv.FormatBool(t.Mirror))
+	for _, pairs := range []map[string]string{t.Labels, t.Annotations} {
+		add(strconv.Itoa(len(pairs)))
+		for _, key := range slices.Sorted(maps.Keys(pairs)) {
+			add(key, pairs[key])
+		}
+	}
+	return sha256.Sum256(content)
+}
+
+func keptAnnotations(all map[string]string) map[string]string {
+	var kept map[string]string
+	for key, value := range all {
+		if strings.HasPrefix(key, karpenter.Group+"/") || key == corev1.PodDeletionCost {
+			if kept == nil {
+				kept = map[string]string{}
+			}
+			kept[word(key)] = value
+		}
+	}
+	return kept
+}
+
+// hashLabels are the labels whose value a ReplicaSet's owner appends to its own name.
+var hashLabels = []struct{ label, kind string }{{"pod-template-hash", "Deployment"}, {"rollouts-pod-template-hash", "Rollout"}}
+
+func workloadOf(pod *corev1.Pod) Workload {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	if owner == nil && len(pod.OwnerReferences) > 0 {
+		owner = &pod.OwnerReferences[0]
+	}
+	if owner == nil || owner.Kind == "Node" {
+		return Workload{Kind: "Pod", Name: pod.Name}
+	}
+	for _, hash := range hashLabels {
+		if name, hashed := strings.CutSuffix(owner.Name, "-"+pod.Labels[hash.label]); hashed && owner.Kind == "ReplicaSet" {
+			return Workload{Kind: hash.kind, Name: name}
+		}
+	}
+	return Workload{Kind: owner.Kind, Name: owner.Name}
+}
+
+// Replicas is a template with the number of its pods.
+type Replicas struct {
+	*Template
+	Count int
+}
+
+// Templates returns the templates of the pods in a namespace, or in all for "", by workload.
+func (c *Cluster) Templates(namespace string) []Replicas {
+	return slices.Collect(c.templates.under(within(namespace)))
+}
+
+// TemplatesOf returns the templates of the workloads of one name.
+func (c *Cluster) TemplatesOf(namespace, workload string) []Replicas {
+	return slices.Collect(c.templates.under(key(namespace, workload) + separator))
+}
+
+// DaemonSets returns the template of each DaemonSet.
+func (c *Cluster) DaemonSets() []*Template { return c.daemonSets.values() }

@@ -1,0 +1,85 @@
+// Package text makes words for answers: it keeps text from a cluster inert, and spells
+// durations, quantities and lists one way everywhere.
+package text
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// maxQuoted leaves room for Karpenter's own messages, which it cuts at 300 characters after a prefix.
+const maxQuoted = 360
+
+// Clean puts text on one line, without control, direction or other invisible characters.
+func Clean(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r >= ' ' && r <= '~':
+			return r
+		case unicode.IsSpace(r):
+			return ' '
+		case Invisible(r):
+			return -1
+		}
+		return r
+	}, s)
+}
+
+// Invisible reports whether a reader would not see a character, or it would change how others show.
+func Invisible(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Variation_Selector)
+}
+
+// Cap cuts text to a number of bytes, and marks the cut.
+func Cap(s string, size int) string {
+	const mark = "…"
+	if len(s) <= size {
+		return s
+	}
+	end := max(size-len(mark), 0)
+	for end > 0 && !utf8.RuneStart(s[end]) {
+		end--
+	}
+	return s[:end] + mark
+}
+
+// Quote marks free text from the cluster or the user as data: cleaned, capped and in a code span,
+// where Markdown means nothing. Names that Kubernetes validates need no quoting.
+func Quote(s string) string { return Code(Cap(strings.TrimSpace(Clean(s)), maxQuoted)) }
+
+// Code puts one line in a code span that its own backticks cannot close.
+func Code(line string) string {
+	if line == "" {
+		return `""`
+	}
+	fence := "`"
+	for strings.Contains(line, fence) {
+		fence += "`"
+	}
+	if len(fence) > 1 {
+		line = " " + line + " "
+	}
+	return fence + line + fence
+}
+
+var plain = regexp.MustCompile(`^[\w .,:;=/%+()@'"$-]*$`)
+
+// Value is Quote for text that needs it, and leaves short plain words as they are.
+func Value(s string) string {
+	if s != "" && len(s) <= 100 && plain.MatchString(s) && !strings.Contains(s, "://") && !strings.Contains(s, "www.") {
+		return s
+	}
+	return Quote(s)
+}
+
+var shellSafe = regexp.MustCompile(`^[\w@%+=:,./][\w@%+=:,./-]*$`)
+
+// Shell quotes one argument of a suggested command for a POSIX shell.
+func Shell(s string) string {
+	if shellSafe.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(Clean(s), "'", `'\''`) + "'"
+}
