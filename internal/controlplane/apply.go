@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -102,10 +103,16 @@ func (p *Plane) Resource(kind schema.GroupVersionKind, namespace string) (dynami
 
 // Unstructured returns a copy of object that names its kind.
 func Unstructured(object runtime.Object) (*unstructured.Unstructured, error) {
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object.DeepCopyObject())
+	// Through JSON, since the reflecting converter garbles Karpenter's durations.
+	encoded, err := json.Marshal(object)
 	if err != nil {
 		return nil, err
 	}
+	var content map[string]any
+	if err := json.Unmarshal(encoded, &content); err != nil {
+		return nil, err
+	}
+	dropNulls(content)
 	u := &unstructured.Unstructured{Object: content}
 	if u.GetKind() == "" {
 		kinds, _, err := scheme.Scheme.ObjectKinds(object)
@@ -115,6 +122,18 @@ func Unstructured(object runtime.Object) (*unstructured.Unstructured, error) {
 		u.SetGroupVersionKind(kinds[0])
 	}
 	return u, nil
+}
+
+// dropNulls removes the unset fields that a type fails to omit, which a CRD's schema would refuse.
+func dropNulls(fields map[string]any) {
+	for key, value := range fields {
+		switch value := value.(type) {
+		case nil:
+			delete(fields, key)
+		case map[string]any:
+			dropNulls(value)
+		}
+	}
 }
 
 // Parse reads YAML or JSON documents, and opens any List among them.

@@ -69,6 +69,9 @@ func (p *Process) Stop() {
 	<-p.done
 }
 
+// Signal sends the process a signal.
+func (p *Process) Signal(signal os.Signal) error { return p.cmd.Process.Signal(signal) }
+
 // Await waits for ready to pass. It gives up at once, quoting the log, if the process exits.
 func (p *Process) Await(ctx context.Context, ready func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
