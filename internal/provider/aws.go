@@ -17,6 +17,8 @@ var AWS = &Provider{
 	UnhashedFields:       []string{"subnetSelectorTerms", "securityGroupSelectorTerms", "capacityReservationSelectorTerms", "amiSelectorTerms", "amiFamily", "ipPrefixCount"},
 	DriftReasons:         awsDriftReasons,
 	RepairPolicies:       awsRepairPolicies,
+	Labels:               append(inDomain("karpenter.k8s.aws", awsLabelNames), AWSZoneIDLabel),
+	LabelsComplete:       true,
 	ReservationIDLabel:   "karpenter.k8s.aws/capacity-reservation-id",
 	ReservationTypeLabel: "karpenter.k8s.aws/capacity-reservation-type",
 	launchErrors:         awsLaunchErrors,
@@ -31,11 +33,22 @@ var AutoMode = &Provider{
 	MayBeManaged:         true,
 	DriftReasons:         awsDriftReasons,
 	RepairPolicies:       awsRepairPolicies,
+	Labels:               append(inDomain("eks.amazonaws.com", awsLabelNames+" compute-type"), AWSZoneIDLabel),
 	ReservationIDLabel:   "eks.amazonaws.com/capacity-reservation-id",
 	ReservationTypeLabel: "eks.amazonaws.com/capacity-reservation-type",
 	launchErrors:         awsLaunchErrors,
 	commands:             awsCommands,
 }
+
+// AWSZoneIDLabel names a zone the same way in every account.
+const AWSZoneIDLabel = "topology.k8s.aws/zone-id"
+
+const awsLabelNames = `instance-category instance-family instance-generation instance-size instance-cpu instance-memory
+	instance-cpu-manufacturer instance-cpu-sustained-clock-speed-mhz instance-hypervisor instance-capability-flex instance-tenancy
+	instance-encryption-in-transit-supported instance-local-nvme instance-ebs-bandwidth instance-network-bandwidth
+	instance-gpu-name instance-gpu-manufacturer instance-gpu-count instance-gpu-memory
+	instance-accelerator-name instance-accelerator-manufacturer instance-accelerator-count
+	capacity-reservation-id capacity-reservation-type capacity-reservation-interruptible placement-group-id placement-group-partition`
 
 var awsDriftReasons = map[string]Drift{
 	"NodeClassDrift":           DriftClass,

@@ -16,6 +16,10 @@ var Azure = &Provider{
 	HashVersionAnnotation: "karpenter.azure.com/aksnodeclass-hash-version",
 	UnhashedFields:        []string{"tags"},
 	DriftReasons:          map[string]Drift{"NodeClassDrift": DriftClass, "ImageDrift": DriftImage, "SubnetDrift": DriftSubnet},
+	Labels: append(
+		inDomain("karpenter.azure.com", `sku-name sku-family sku-series sku-version sku-cpu sku-memory sku-networking-accelerated
+			sku-storage-premium-capable sku-storage-ephemeralos-maxsize sku-gpu-name sku-gpu-manufacturer sku-gpu-count placement-scope`),
+		inDomain("kubernetes.azure.com", "sku-cpu sku-memory cluster mode scalesetpriority priority os-sku fips_enabled")...),
 	RepairPolicies: []RepairPolicy{
 		{corev1.NodeReady, corev1.ConditionFalse, 10 * time.Minute},
 		{corev1.NodeReady, corev1.ConditionUnknown, 10 * time.Minute},

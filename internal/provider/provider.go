@@ -37,6 +37,10 @@ type Provider struct {
 
 	RepairPolicies []RepairPolicy
 
+	// Labels are its well-known labels beyond the core's, and LabelsComplete says that it has no others.
+	Labels         []string
+	LabelsComplete bool
+
 	ReservationIDLabel   string
 	ReservationTypeLabel string
 
