@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/internal/provider"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -17,6 +18,8 @@ type View struct {
 	Now time.Time
 	// KubernetesVersion is empty when unknown.
 	KubernetesVersion string
+	// History is what the watch has seen happen. It is never nil.
+	History *history.Record
 
 	unread  []karpenter.Kind
 	missed  *[]karpenter.Kind
@@ -25,7 +28,7 @@ type View struct {
 
 // NewView views a cluster at a time, with the kinds that could not be read.
 func NewView(cluster *state.Cluster, now time.Time, unread ...karpenter.Kind) *View {
-	return &View{Cluster: cluster, Now: now, unread: unread, missed: new([]karpenter.Kind), results: map[any]any{}}
+	return &View{Cluster: cluster, Now: now, History: &history.Record{}, unread: unread, missed: new([]karpenter.Kind), results: map[any]any{}}
 }
 
 // With returns the same view of another cluster, such as a fork.
