@@ -10,6 +10,8 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
 // Controller is what the cluster shows of Karpenter itself: nothing, where the cloud runs it.
@@ -48,8 +50,9 @@ func (c *Cluster) Controller() *Controller {
 func (c *Controller) describe(deployment *appsv1.Deployment) {
 	c.Deployment = deployment
 	tag := ""
-	if containers := deployment.Spec.Template.Spec.Containers; len(containers) > 0 {
-		c.Container = &containers[max(0, slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == "controller" }))]
+	pod := &deployment.Spec.Template
+	if len(pod.Spec.Containers) > 0 {
+		c.Container = cmp.Or(karpenter.ControllerContainer(&pod.ObjectMeta, &pod.Spec), &pod.Spec.Containers[0])
 		image, _, _ := strings.Cut(c.Container.Image, "@")
 		_, tag, _ = strings.Cut(image[strings.LastIndexByte(image, '/')+1:], ":")
 	}
@@ -75,21 +78,11 @@ func (c *Controller) Setting(name string) (value string, known bool) {
 	if c.Container == nil {
 		return "", false
 	}
-	flag := strings.ToLower(strings.ReplaceAll(name, "_", "-"))
-	arguments := slices.Concat(c.Container.Command, c.Container.Args)
-	for i, argument := range arguments {
-		given, value, joined := strings.Cut(strings.TrimLeft(argument, "-"), "=")
-		if given == flag && joined {
-			return value, true
-		}
-		if given == flag && i+1 < len(arguments) {
-			return arguments[i+1], true
-		}
+	if value, given := karpenter.ControllerSetting(c.Container, name); given {
+		return value, true
 	}
-	for _, variable := range slices.Backward(c.Container.Env) {
-		if variable.Name == name {
-			return variable.Value, variable.ValueFrom == nil
-		}
+	if slices.ContainsFunc(c.Container.Env, func(variable corev1.EnvVar) bool { return variable.Name == name }) {
+		return "", false
 	}
 	// Up to release 0.32 the settings were in a ConfigMap.
 	return "", len(c.Container.EnvFrom) == 0 && !c.Before(0, 33)

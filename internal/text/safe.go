@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 )
 
-// maxQuoted leaves room for Karpenter's own messages, which it cuts at 300 characters after a prefix.
-const maxQuoted = 360
+// MaxQuoted leaves room for Karpenter's own messages, which it cuts at 300 characters after a prefix.
+const MaxQuoted = 400
 
 // Clean puts text on one line, without control, direction or other invisible characters.
 func Clean(s string) string {
@@ -47,7 +47,7 @@ func Cap(s string, size int) string {
 
 // Quote marks free text from the cluster or the user as data: cleaned, capped and in a code span,
 // where Markdown means nothing. Names that Kubernetes validates need no quoting.
-func Quote(s string) string { return Code(Cap(strings.TrimSpace(Clean(s)), maxQuoted)) }
+func Quote(s string) string { return Code(Cap(strings.TrimSpace(Clean(s)), MaxQuoted)) }
 
 // Code puts one line in a code span that its own backticks cannot close.
 func Code(line string) string {

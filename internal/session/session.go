@@ -1,0 +1,47 @@
+// Package session keeps what the server knows of each cluster that it was asked about.
+package session
+
+import (
+	"context"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+	"github.com/karpentermcp/karpenter-mcp/pkg/kube"
+)
+
+// Session is one cluster: its source, and the model that the source feeds.
+type Session struct {
+	Source kube.Source
+
+	options kube.Options
+	store   *state.Store
+}
+
+func open(options kube.Options) *Session {
+	s := &Session{options: options}
+	s.store = state.NewStore(nil)
+	s.Source = kube.Open(options, s.store)
+	return s
+}
+
+// View waits for the kinds that a question needs, and returns the cluster as it is then.
+func (s *Session) View(ctx context.Context, kinds ...karpenter.Kind) (*diagnose.View, kube.Status, error) {
+	if err := s.Source.Wait(ctx, kinds...); err != nil {
+		return nil, kube.Status{}, err
+	}
+	// The status comes first, so that it never claims more than the generation holds.
+	status := s.Source.Status()
+	var unread []karpenter.Kind
+	for _, gap := range status.Gaps {
+		if !gap.Partial {
+			unread = append(unread, gap.Kind)
+		}
+	}
+	// Out of contact, the clock stops with the data: a lease that we cannot see renewed has not lapsed.
+	view := diagnose.NewView(s.store.Current(), status.AsOf, unread...)
+	view.KubernetesVersion = status.KubernetesVersion
+	return view, status, nil
+}
+
+func (s *Session) close() { s.Source.Close() }

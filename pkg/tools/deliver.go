@@ -1,0 +1,165 @@
+package tools
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+const (
+	// defaultBudget bounds each form of an answer, in bytes; askedBudget does when a limit was given.
+	defaultBudget = 8000
+	askedBudget   = 200_000
+)
+
+var wallClock = time.Now
+
+type paging struct {
+	Limit  int    `json:"limit" help:"Most items a list"`
+	Cursor string `json:"cursor" help:"From omitted, for more"`
+}
+
+// list is a pageable field of a result.
+type list struct {
+	name         string
+	field        reflect.Value
+	start, total int
+}
+
+// deliver cuts an answer to size and makes its two forms.
+func deliver(full report, asked paging, whole bool) (*Result, error) {
+	a := full.base()
+	result := &Result{Stale: a.Source.Stale}
+	for _, f := range a.Findings {
+		result.Findings = append(result.Findings, Finding{Code: string(f.Code), Severity: string(f.Severity), Subject: f.Subject})
+	}
+	for _, missing := range a.Source.Gaps {
+		result.Gaps = append(result.Gaps, karpenter.Kind(missing.Kind))
+	}
+	lists, err := paginate(full, asked)
+	if err != nil {
+		return nil, err
+	}
+	sanitize(reflect.ValueOf(full).Elem())
+	complete(a)
+	budget := defaultBudget
+	if asked.Limit > 0 {
+		budget = askedBudget
+	}
+	for {
+		a.Omitted = omissions(lists)
+		if result.JSON, err = encode(full); err != nil {
+			return nil, fmt.Errorf("encoding the answer: %w", err)
+		}
+		result.Text = render(full)
+		excess := max(len(result.JSON), len(result.Text)) - budget
+		if whole || excess <= 0 || !shrink(lists, excess) && !shrinkEvidence(a) {
+			return result, nil
+		}
+	}
+}
+
+// paginate applies the limit and the cursor, which picks one list and empties the others.
+func paginate(full report, asked paging) ([]*list, error) {
+	only, offset, _ := strings.Cut(asked.Cursor, ":")
+	start, err := strconv.Atoi(offset)
+	var lists []*list
+	value := reflect.ValueOf(full).Elem()
+	for _, field := range reflect.VisibleFields(value.Type()) {
+		size, notPaged := strconv.Atoi(field.Tag.Get("page"))
+		if notPaged != nil {
+			continue
+		}
+		l := &list{name: jsonName(field), field: value.FieldByIndex(field.Index)}
+		if asked.Cursor != "" && l.name != only {
+			l.field.SetLen(0)
+			continue
+		}
+		l.total = l.field.Len()
+		l.start = min(max(start, 0), l.total)
+		l.field.Set(l.field.Slice(l.start, min(l.total, l.start+cmp.Or(asked.Limit, size))))
+		lists = append(lists, l)
+	}
+	if asked.Cursor != "" && (err != nil || start < 0 || len(lists) == 0) {
+		return nil, usagef("the cursor %s is not one of this tool's. Take it from an earlier answer, or leave it out", text.Quote(asked.Cursor))
+	}
+	return lists, nil
+}
+
+func omissions(lists []*list) []omission {
+	var omitted []omission
+	for _, l := range lists {
+		if next := l.start + l.field.Len(); next < l.total {
+			omitted = append(omitted, omission{List: l.name, Count: l.total - next, Cursor: l.name + ":" + strconv.Itoa(next)})
+		}
+	}
+	return omitted
+}
+
+// shrink drops about excess bytes from the ends of the largest lists. Each keeps an item, so a cursor always advances.
+func shrink(lists []*list, excess int) (shrank bool) {
+	sizes, totals := make([][]int, len(lists)), make([]int, len(lists))
+	for i, l := range lists {
+		for item := 1; item < l.field.Len(); item++ {
+			encoded, _ := encode(l.field.Index(item).Interface())
+			sizes[i], totals[i] = append(sizes[i], len(encoded)), totals[i]+len(encoded)
+		}
+	}
+	for len(lists) > 0 && excess > 0 && slices.Max(totals) > 0 {
+		i := slices.Index(totals, slices.Max(totals))
+		last := len(sizes[i]) - 1
+		excess, totals[i], sizes[i] = excess-sizes[i][last], totals[i]-sizes[i][last], sizes[i][:last]
+		lists[i].field.SetLen(last + 1)
+		shrank = true
+	}
+	return shrank
+}
+
+// shrinkEvidence is the last resort, for one finding that is too large by itself.
+func shrinkEvidence(a *answer) bool {
+	if len(a.Findings) == 0 || len(a.Findings[0].Evidence) < 2 {
+		return false
+	}
+	a.Findings[0].Evidence = a.Findings[0].Evidence[:len(a.Findings[0].Evidence)-1]
+	a.note("Some evidence was left out for size; pass limit=1 to see it.")
+	return true
+}
+
+// complete gives every finding all of the contract's fields.
+func complete(a *answer) {
+	if a.Findings == nil {
+		a.Findings = []finding.Finding{}
+	}
+	if a.Source.Gaps == nil {
+		a.Source.Gaps = []gap{}
+	}
+	for i := range a.Findings {
+		f := &a.Findings[i]
+		f.Fix = strings.Join(append([]string{cmp.Or(f.Fix, f.Code.Fix())}, f.Commands...), "\n")
+		f.Confidence = cmp.Or(f.Confidence, finding.Likely)
+		if f.Evidence == nil {
+			f.Evidence = []finding.Evidence{}
+		}
+		for j := range f.Evidence {
+			f.Evidence[j].Value = text.Cap(f.Evidence[j].Value, text.MaxQuoted)
+		}
+	}
+}
+
+func encode(value any) ([]byte, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(encoded.Bytes()), err
+}
