@@ -1,0 +1,25 @@
+// Package serve puts the tools on a transport: standard input and output, streamable HTTP or SSE.
+package serve
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/mark3labs/mcp-go/server"
+	"go.uber.org/zap"
+)
+
+// stdioWorkers is the most that mcp-go allows. Its default of five is used up by a few calls to a dead context.
+const stdioWorkers = 100
+
+// Stdio serves one client until its input or ctx ends.
+func Stdio(ctx context.Context, mcpServer *server.MCPServer, in io.Reader, out io.Writer, logger *zap.Logger) error {
+	stdio := server.NewStdioServer(mcpServer)
+	stdio.SetErrorLogger(zap.NewStdLog(logger))
+	server.WithWorkerPoolSize(stdioWorkers)(stdio)
+	if err := stdio.Listen(ctx, in, out); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
