@@ -57,8 +57,8 @@ var (
 	yamlFault = regexp.MustCompile(`^yaml: line (\d+): ([^\n]*)$`)
 )
 
-// Size is the length of the piece's text.
-func (p Piece) Size() int { return len(p.text) }
+// Text is the piece as it was written, unchecked.
+func (p Piece) Text() []byte { return p.text }
 
 // JSON returns the piece as valid JSON. It is the slow step, and safe to run in parallel.
 func (p Piece) JSON() ([]byte, error) {

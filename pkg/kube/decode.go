@@ -16,6 +16,8 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
+var errMalformedValue = errors.New("a time, quantity or other value is malformed")
+
 // decodeJSON returns an object of a built-in kind typed, and any other unstructured. The error
 // never quotes the object's values.
 func decodeJSON(kind schema.GroupVersionKind, data []byte) (object, error) {
@@ -37,7 +39,7 @@ func decodeJSON(kind schema.GroupVersionKind, data []byte) (object, error) {
 	case errors.As(err, &wrongType) && wrongType.Field != "":
 		return nil, fmt.Errorf("%s has the wrong type", strings.ReplaceAll(wrongType.Field, "ObjectMeta.", ""))
 	case err != nil:
-		return nil, errors.New("a time, quantity or other value is malformed")
+		return nil, errMalformedValue
 	case decoded.GetName() == "":
 		return nil, errors.New("it has no metadata.name")
 	}

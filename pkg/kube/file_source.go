@@ -80,7 +80,7 @@ func (s *fileSource) run(current, failed *attempt) {
 	}
 	s.loaded = l
 	s.status.Context, s.status.Gaps = name, l.gaps()
-	s.status.AsOf, s.status.AsOfInferred = l.newest.Truncate(time.Second).UTC(), true
+	s.status.AsOf, s.status.AsOfInferred = l.newest.UTC(), true
 	if header := l.header; header != nil {
 		s.status.AsOf, s.status.AsOfInferred, s.status.KubernetesVersion = header.CapturedAt, header.TimeInferred, header.KubernetesVersion
 		if header.Demo {

@@ -25,6 +25,7 @@ type object interface {
 // builtinObject is a typed object, which also decodes from protobuf.
 type builtinObject interface {
 	object
+	metav1.ObjectMetaAccessor
 	Unmarshal(data []byte) error
 }
 

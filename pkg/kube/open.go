@@ -1,6 +1,9 @@
 package kube
 
 import (
+	"maps"
+	"slices"
+
 	"go.uber.org/zap"
 )
 
@@ -9,12 +12,28 @@ func Open(options Options, sink Sink) Source {
 	if options.Logger == nil {
 		options.Logger = zap.NewNop()
 	}
-	return newFileSource(options, sink)
+	if options.fromFiles() {
+		return newFileSource(options, sink)
+	}
+	return newLiveSource(options, sink)
 }
 
 // Contexts returns the sorted names that [Options.Context] may take, and the one that is used
-// without it. A snapshot, the demo and the cluster that the process runs in have one name each.
+// without it, which is empty if the kubeconfig has several and chooses none. A snapshot, the demo
+// and the cluster that the process runs in have one name each.
 func Contexts(options Options) (names []string, current string, err error) {
-	current = fileContext(options)
-	return []string{current}, current, nil
+	if options.fromFiles() {
+		current = fileContext(options)
+		return []string{current}, current, nil
+	}
+	config, err := loadKubeconfig(options)
+	if err != nil {
+		return nil, "", err
+	}
+	if config == nil {
+		return []string{inClusterContext}, inClusterContext, nil
+	}
+	return slices.Sorted(maps.Keys(config.Contexts)), chosenContext(options, config), nil
 }
+
+func (o Options) fromFiles() bool { return o.Demo || len(o.Snapshots) > 0 }
