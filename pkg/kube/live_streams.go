@@ -120,7 +120,7 @@ func (s *liveSource) Logs(ctx context.Context, wanted LogRequest) ([]LogStream, 
 }
 
 func (c *client) openLog(ctx context.Context, pod part, wanted LogRequest) LogStream {
-	query := url.Values{"container": {pod.container}}
+	query := url.Values{"container": {pod.container}, "timestamps": {"true"}} // a panic's lines have no time of their own
 	if !wanted.Since.IsZero() {
 		query.Set("sinceTime", wanted.Since.UTC().Format(time.RFC3339))
 	}

@@ -55,8 +55,10 @@ func relevantEvent(event *corev1.Event) bool {
 		return strings.Contains(about.Name, "karpenter")
 	}
 	switch event.Reason {
-	case "FailedScheduling", "Nominated", "Preempted", "MultiplePodDisruptionBudgets":
+	case "FailedScheduling", "Nominated", "Preempted", "MultiplePodDisruptionBudgets", "Disrupted":
 		return true
+	case "Scheduled", "Killing": // the only record of which node a pod that is gone was on
+		return about.Kind == "Pod"
 	}
 	return strings.Contains(event.Reason, "Evict")
 }
