@@ -55,6 +55,8 @@ var (
 	errCutShort       = errors.New("the file ends in the middle of a document, so it was cut short")
 
 	yamlFault = regexp.MustCompile(`^yaml: line (\d+): ([^\n]*)$`)
+	// The library counts the lines of these faults from 0, and those of its scanner from 1.
+	parserFault = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
 )
 
 // Text is the piece as it was written, unchecked.
@@ -76,11 +78,19 @@ func (p Piece) JSON() ([]byte, error) {
 	if err == nil {
 		return converted, nil
 	}
-	if fault := yamlFault.FindStringSubmatch(err.Error()); fault != nil {
-		line, _ := strconv.Atoi(fault[1])
-		return nil, p.errorAt(line-1, errors.New("invalid YAML: "+fault[2]))
+	return nil, p.yamlError(err)
+}
+
+func (p Piece) yamlError(err error) error {
+	fault := yamlFault.FindStringSubmatch(err.Error())
+	if fault == nil {
+		return p.errorAt(0, errors.New("invalid YAML in the object that starts here"))
 	}
-	return nil, p.errorAt(0, errors.New("invalid YAML in the object that starts here"))
+	line, _ := strconv.Atoi(fault[1])
+	if !parserFault.MatchString(fault[2]) {
+		line--
+	}
+	return p.errorAt(line, errors.New("invalid YAML: "+fault[2]))
 }
 
 func (p Piece) errorAt(offset int, err error) error {
