@@ -19,6 +19,8 @@ type Pod struct {
 	Node    string
 	Running bool
 	Ready   bool
+	// Unready is the Ready condition being False, which an absent or Unknown one is not.
+	Unready bool
 
 	created, started int64
 	details          *podDetails
@@ -112,7 +114,7 @@ func (s *Store) reducePod(source *corev1.Pod) *Pod {
 	for _, condition := range source.Status.Conditions {
 		switch {
 		case condition.Type == corev1.PodReady:
-			pod.Ready = condition.Status == corev1.ConditionTrue
+			pod.Ready, pod.Unready = condition.Status == corev1.ConditionTrue, condition.Status == corev1.ConditionFalse
 		case condition.Type == corev1.PodScheduled && pod.Node == "":
 			details.waiting = Waiting{Reason: word(condition.Reason), Message: word(condition.Message), Since: condition.LastTransitionTime.UTC()}
 		}

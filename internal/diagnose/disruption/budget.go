@@ -1,0 +1,229 @@
+package disruption
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// Reason is why Karpenter would take a node, as a budget spells it.
+type Reason string
+
+// The reasons.
+const (
+	Empty         Reason = "Empty"
+	Underutilized Reason = "Underutilized"
+	Drifted       Reason = "Drifted"
+)
+
+// Reasons lists every reason.
+var Reasons = []Reason{Empty, Underutilized, Drifted}
+
+// Unlimited is the limit while no budget applies.
+const Unlimited = math.MaxInt32
+
+// Limit is how many nodes a pool's budgets let be disrupted at once.
+type Limit struct {
+	Nodes int
+	// Entry is the index of the budget that decides, or -1.
+	Entry int
+	// Err says why that budget cannot be read. One such budget stops all disruption, whatever reasons it names.
+	Err error
+}
+
+// entry is a budget, read once and scaled to a pool's size.
+type entry struct {
+	Schedule
+	nodes                 int
+	counts                bool
+	badSchedule, badNodes error
+}
+
+type entries []entry
+
+func entriesOf(budgets []karpenter.Budget, reason Reason, size int) entries {
+	all := make(entries, len(budgets))
+	for i, budget := range budgets {
+		e := &all[i]
+		e.counts = budget.Reasons == nil || slices.Contains(budget.Reasons, string(reason))
+		e.Schedule, e.badSchedule = ScheduleOf(budget)
+		amount := intstr.FromString(budget.Nodes)
+		if count, err := strconv.Atoi(budget.Nodes); err == nil {
+			amount = intstr.FromInt32(int32(count)) //nolint:gosec // Karpenter overflows in the same way.
+		}
+		var err error
+		if e.nodes, err = intstr.GetScaledValueFromIntOrPercent(&amount, size, true); err != nil {
+			e.badNodes = errors.New("its nodes is neither a count nor a percentage")
+		}
+	}
+	return all
+}
+
+func (all entries) at(moment time.Time) Limit {
+	limit := Limit{Nodes: Unlimited, Entry: -1}
+	for i, e := range all {
+		switch {
+		case e.badSchedule != nil:
+			return Limit{Entry: i, Err: e.badSchedule}
+		case !e.Active(moment):
+		case e.badNodes != nil:
+			return Limit{Entry: i, Err: e.badNodes}
+		case e.counts && e.nodes < limit.Nodes:
+			limit = Limit{Nodes: e.nodes, Entry: i}
+		}
+	}
+	return limit
+}
+
+// LimitAt applies budgets to a pool of a size at a moment.
+func LimitAt(budgets []karpenter.Budget, reason Reason, size int, at time.Time) Limit {
+	return entriesOf(budgets, reason, size).at(at)
+}
+
+// Step is a limit and the moment from which it holds.
+type Step struct {
+	From time.Time
+	Limit
+}
+
+// walk visits the limit at a moment and at each later change of it, until visit returns false.
+func (all entries) walk(from, to time.Time, visit func(Step) bool) {
+	changes, last := make([]time.Time, len(all)), math.MinInt
+	for at, turn := from, 0; at.Before(to) && turn < maxStarts; turn++ {
+		if limit := all.at(at); limit.Nodes != last {
+			if last = limit.Nodes; !visit(Step{at, limit}) {
+				return
+			}
+		}
+		next := to
+		for i, e := range all {
+			if !changes[i].After(at) {
+				changes[i] = e.nextChange(at, to)
+			}
+			next = earliest(next, changes[i])
+		}
+		at = next
+	}
+}
+
+// Allowance is a pool's budget for one reason, now.
+type Allowance struct {
+	Pool   *karpenter.Pool
+	Reason Reason
+	Limit
+	// Size counts the initialized nodes, of which percentages are taken.
+	Size int
+	// Leaving and NotReady use the limit up, whatever took them out.
+	Leaving, NotReady []state.Host
+
+	entries entries
+	now     time.Time
+}
+
+// Allow works out a pool's allowance.
+func Allow(v *diagnose.View, pool *karpenter.Pool, reason Reason) Allowance {
+	type key struct{ pool *karpenter.Pool }
+	allowance := diagnose.Once(v, key{pool}, func() Allowance { return countUse(v, pool) })
+	allowance.Reason = reason
+	if releaseOf(v).budgets {
+		allowance.entries = entriesOf(pool.Disruption.Budgets, reason, allowance.Size)
+	}
+	allowance.Limit = allowance.entries.at(v.Now)
+	return allowance
+}
+
+func countUse(v *diagnose.View, pool *karpenter.Pool) Allowance {
+	allowance := Allowance{Pool: pool, now: v.Now}
+	nodesRead := v.Read(karpenter.KindNode)
+	for _, p := range ProfilesOf(v, pool) {
+		if !p.initialized(nodesRead) || p.instanceTerminating {
+			continue
+		}
+		allowance.Size++
+		switch {
+		case p.Leaving:
+			allowance.Leaving = append(allowance.Leaving, p.Host)
+		case p.notReady:
+			allowance.NotReady = append(allowance.NotReady, p.Host)
+		}
+	}
+	return allowance
+}
+
+// Used is how much of the limit is taken.
+func (a *Allowance) Used() int { return len(a.Leaving) + len(a.NotReady) }
+
+// Left is how many more nodes may be disrupted now, or [Unlimited].
+func (a *Allowance) Left() int {
+	if a.Nodes == Unlimited {
+		return Unlimited
+	}
+	return max(a.Nodes-a.Used(), 0)
+}
+
+// Steps returns the limit now and each change of it within a span, if the pool keeps its size.
+func (a *Allowance) Steps(span time.Duration) []Step {
+	var steps []Step
+	a.entries.walk(a.now, a.now.Add(span), func(step Step) bool { steps = append(steps, step); return true })
+	return steps
+}
+
+// NextChange is when a window next changes the limit. From is zero if none does within a year.
+func (a *Allowance) NextChange() Step {
+	return a.firstStep(func(step Step) bool { return step.Nodes != a.Nodes })
+}
+
+// NextAbove is when the limit is next more than a number: now, if it is already. From is zero if it is not within a year.
+func (a *Allowance) NextAbove(nodes int) Step {
+	for _, e := range a.entries {
+		if e.starts == nil && e.counts && e.nodes <= nodes {
+			return Step{}
+		}
+	}
+	return a.firstStep(func(step Step) bool { return step.Nodes > nodes })
+}
+
+func (a *Allowance) firstStep(wanted func(Step) bool) (found Step) {
+	a.entries.walk(a.now, a.now.AddDate(1, 0, 1), func(step Step) bool {
+		if wanted(step) {
+			found = step
+		}
+		return found.From.IsZero()
+	})
+	return found
+}
+
+// String is the arithmetic in words: "0 more (10% of 12 nodes is 2, less 1 leaving, less 1 not ready)".
+func (a *Allowance) String() string {
+	if a.Nodes == Unlimited {
+		return "no limit"
+	}
+	return fmt.Sprintf("%d more (%s)", a.Left(), a.arithmetic())
+}
+
+func (a *Allowance) arithmetic() string {
+	if a.Err != nil {
+		return fmt.Sprintf("budgets[%d] cannot be read", a.Entry)
+	}
+	words := "the limit is " + strconv.Itoa(a.Nodes)
+	if written := a.Pool.Disruption.Budgets[a.Entry].Nodes; written != strconv.Itoa(a.Nodes) {
+		words = fmt.Sprintf("%s of %s is %d", text.Value(written), text.Count(a.Size, "node"), a.Nodes)
+	}
+	if a.Nodes > 0 && len(a.Leaving) > 0 {
+		words += fmt.Sprintf(", less %d leaving", len(a.Leaving))
+	}
+	if a.Nodes > 0 && len(a.NotReady) > 0 {
+		words += fmt.Sprintf(", less %d not ready", len(a.NotReady))
+	}
+	return words
+}

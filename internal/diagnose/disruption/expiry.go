@@ -1,0 +1,26 @@
+package disruption
+
+import (
+	"time"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// settling is how long a rollout or a drain may take before it counts as stuck.
+const settling = 10 * time.Minute
+
+// Expiry is when a claim expires; zero for never. From release 1.0 it is then deleted whatever
+// budgets and pods say. Before, its pool's setting applies, and expiry waits for both.
+func Expiry(v *diagnose.View, claim *karpenter.Claim) time.Time {
+	lifetime := claim.ExpireAfter
+	if claim.BeforeV1() {
+		if pool := v.PoolOf(claim); pool != nil {
+			lifetime = pool.Template.ExpireAfter
+		}
+	}
+	if lifetime == nil || claim.Created.IsZero() {
+		return time.Time{}
+	}
+	return claim.Created.Add(*lifetime)
+}

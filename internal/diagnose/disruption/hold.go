@@ -1,0 +1,185 @@
+package disruption
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// HoldKind is the sort of thing that holds a node.
+type HoldKind int
+
+// The kinds.
+const (
+	HeldByNode    HoldKind = iota // the node's own annotation
+	HeldByPod                     // a pod's annotation
+	HeldByPDB                     // a PDB that allows no eviction
+	HeldByTwoPDBs                 // a pod that several PDBs select
+)
+
+// Hold is one annotation or PDB, with the hosts that it holds.
+type Hold struct {
+	Kind HoldKind
+	PDBs []*state.PDB
+	// Pod is one of the pods in question; nil for HeldByNode.
+	Pod *state.Pod
+	// Until is when a timed opt-out ends on the last of its pods; zero if nothing ends the hold.
+	Until time.Time
+	Hosts []*Profile
+}
+
+// Holds returns all that keeps Karpenter from picking hosts for a reason, by the number of hosts held.
+// With a terminationGracePeriod on its claim, only a node's own annotation holds it against drift.
+func Holds(v *diagnose.View, hosts []*Profile, reason Reason) []*Hold {
+	g := newGatherer(v, len(hosts))
+	for _, p := range hosts {
+		if p.optsOut {
+			g.node.add(p)
+		}
+		if reason != Drifted || !p.hasGracePeriod {
+			g.addPods(p)
+		}
+	}
+	return g.ranked()
+}
+
+// DrainHolds returns all that keeps deleted hosts from draining, by the number of hosts held. Here
+// the API server's rules for an eviction decide, which are kinder to pods that do not run.
+func DrainHolds(v *diagnose.View, hosts []*Profile) []*Hold {
+	g := newGatherer(v, len(hosts))
+	g.draining = true
+	for _, p := range hosts {
+		g.addPods(p)
+	}
+	return g.ranked()
+}
+
+// gatherer groups hosts by what holds them.
+type gatherer struct {
+	*survey
+	view     *diagnose.View
+	draining bool
+
+	all        []*Hold
+	node       *Hold
+	byPDB      []*Hold
+	byWorkload map[workloadKey]*Hold
+	byOverlap  map[[2]int32]*Hold
+}
+
+type workloadKey struct {
+	namespace string
+	state.Workload
+}
+
+func newGatherer(v *diagnose.View, hosts int) *gatherer {
+	if hosts > 0 && v.Read(karpenter.KindPod) {
+		v.Read(karpenter.KindPDB) // names the gap, since finding no hold is a conclusion
+	}
+	g := &gatherer{survey: surveyOf(v), view: v, byWorkload: map[workloadKey]*Hold{}, byOverlap: map[[2]int32]*Hold{}}
+	g.node, g.byPDB = g.begin(HeldByNode, nil), make([]*Hold, len(g.pdbs))
+	return g
+}
+
+func (g *gatherer) begin(kind HoldKind, pod *state.Pod, pdbs ...int32) *Hold {
+	hold := &Hold{Kind: kind, Pod: pod}
+	for _, index := range pdbs {
+		hold.PDBs = append(hold.PDBs, g.pdbs[index])
+	}
+	g.all = append(g.all, hold)
+	return hold
+}
+
+func (h *Hold) add(p *Profile) {
+	if len(h.Hosts) == 0 || h.Hosts[len(h.Hosts)-1] != p {
+		h.Hosts = append(h.Hosts, p)
+	}
+}
+
+func (g *gatherer) addPods(p *Profile) {
+	for _, pod := range p.optOuts {
+		if !g.draining || !g.beforeV1 && g.drains(pod.Template) {
+			g.addOptOut(p, pod)
+		}
+	}
+	for _, o := range p.overlaps {
+		if g.draining && !o.pod.Running {
+			continue
+		}
+		pair := [2]int32(o.pdbs)
+		if g.byOverlap[pair] == nil {
+			g.byOverlap[pair] = g.begin(HeldByTwoPDBs, o.pod, o.pdbs...)
+		}
+		g.byOverlap[pair].add(p)
+	}
+	for _, guard := range p.guards {
+		if !g.closed[guard.pdb] || !g.refuses(guard) {
+			continue
+		}
+		if g.byPDB[guard.pdb] == nil {
+			g.byPDB[guard.pdb] = g.begin(HeldByPDB, guard.pod, guard.pdb)
+		}
+		g.byPDB[guard.pdb].add(p)
+	}
+}
+
+func (g *gatherer) addOptOut(p *Profile, pod *state.Pod) {
+	end := g.optOut(pod.Template).end(pod)
+	if !end.IsZero() && !end.After(g.view.Now) {
+		return
+	}
+	workload := workloadKey{pod.Namespace, pod.Workload}
+	hold := g.byWorkload[workload]
+	if hold == nil {
+		hold = g.begin(HeldByPod, pod)
+		hold.Until, g.byWorkload[workload] = end, hold
+	}
+	if !hold.Until.IsZero() && (end.IsZero() || end.After(hold.Until)) {
+		hold.Pod, hold.Until = pod, end
+	}
+	hold.add(p)
+}
+
+// refuses reports whether a PDB that allows no eviction stops this pod's.
+func (g *gatherer) refuses(guard guard) bool {
+	pdb, pod := g.pdbs[guard.pdb], guard.pod
+	switch {
+	case guard.shared && !NeverAllows(pdb, int(pdb.Status.ExpectedPods)):
+		// Kubernetes updates only one of a pod's PDBs, so this zero may be a symptom of the overlap.
+		return false
+	case !g.draining:
+		return !alwaysEvictsUnready(pdb) || !pod.Unready
+	case pod.Ready:
+		return true
+	}
+	undisturbed := pdb.Status.DesiredHealthy > 0 && pdb.Status.CurrentHealthy >= pdb.Status.DesiredHealthy
+	return pod.Running && !alwaysEvictsUnready(pdb) && !undisturbed
+}
+
+func (g *gatherer) ranked() []*Hold {
+	holds := slices.DeleteFunc(g.all, func(h *Hold) bool { return len(h.Hosts) == 0 })
+	slices.SortStableFunc(holds, func(a, b *Hold) int { return cmp.Compare(len(b.Hosts), len(a.Hosts)) })
+	return holds
+}
+
+// Names returns the names of the first few hosts, for a finding.
+func Names(hosts []*Profile, most int) []string {
+	names := make([]string, min(len(hosts), most))
+	for i := range names {
+		names[i] = hosts[i].Name()
+	}
+	return names
+}
+
+func pdbNames(pdbs []*state.PDB) string {
+	names := make([]string, len(pdbs))
+	for i, pdb := range pdbs {
+		names[i] = pdb.Name
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,126 @@
+package disruption
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/robfig/cron/v3"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// Window is a span in which a budget applies. End is not part of it.
+type Window struct{ Start, End time.Time }
+
+// Schedule says when a budget applies.
+type Schedule struct {
+	starts cron.Schedule // nil for always
+	length time.Duration
+}
+
+// maxStarts is a week of minutes. Windows that run into each other for longer are taken never to end.
+const maxStarts = 7*24*60 + 1
+
+// ScheduleOf reads a budget's schedule and duration.
+func ScheduleOf(budget karpenter.Budget) (Schedule, error) {
+	switch {
+	case budget.Schedule == "" && budget.Duration == nil:
+		return Schedule{}, nil
+	case budget.Schedule == "":
+		return Schedule{}, errors.New("it has a duration and no schedule")
+	}
+	starts, err := cron.ParseStandard("TZ=UTC " + budget.Schedule)
+	if err != nil {
+		return Schedule{}, fmt.Errorf("its schedule is no cron expression: %w", err)
+	}
+	schedule := Schedule{starts: starts}
+	if budget.Duration != nil {
+		schedule.length = *budget.Duration
+	}
+	return schedule, nil
+}
+
+// Active reports whether the budget applies at a moment. As in Karpenter, a schedule that never
+// fires, such as one for February 30, always applies.
+func (s Schedule) Active(at time.Time) bool {
+	return s.starts == nil || !s.starts.Next(at.UTC().Add(-s.length)).After(at)
+}
+
+// Windows returns the spans between two moments in which the budget applies, cut to those moments.
+func (s Schedule) Windows(from, to time.Time) []Window {
+	var windows []Window
+	for at := from; at.Before(to) && len(windows) < maxStarts; {
+		next := s.nextChange(at, to)
+		if s.Active(at) {
+			windows = append(windows, Window{at, next})
+		}
+		at = next
+	}
+	return windows
+}
+
+// nextChange is when the budget next starts or stops applying, or the horizon if that comes first.
+func (s Schedule) nextChange(at, horizon time.Time) time.Time {
+	if s.starts == nil || s.length <= 0 {
+		return horizon
+	}
+	if !s.Active(at) {
+		return earliest(s.starts.Next(at.UTC()), horizon)
+	}
+	for range maxStarts {
+		start := s.recentStart(at)
+		if start.IsZero() || !at.Before(horizon) {
+			break
+		}
+		if start.After(at) {
+			return at
+		}
+		at = start.Add(s.length)
+	}
+	return horizon
+}
+
+// recentStart finds a start whose window holds a moment, and a late one where they are frequent.
+// Without one it returns a time after the moment.
+func (s Schedule) recentStart(at time.Time) (start time.Time) {
+	for _, back := range []time.Duration{time.Minute, time.Hour, s.length} {
+		if start = s.starts.Next(at.UTC().Add(-min(back, s.length))); !start.After(at) {
+			break
+		}
+	}
+	return start
+}
+
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// SpellBudget puts a budget in words: "0 nodes for Drifted, for 8h from `0 9 * * 1-5` UTC".
+func SpellBudget(budget karpenter.Budget) string {
+	words := text.Value(budget.Nodes)
+	switch {
+	case budget.Nodes == "1":
+		words += " node"
+	case !strings.HasSuffix(budget.Nodes, "%"):
+		words += " nodes"
+	}
+	switch {
+	case len(budget.Reasons) > 0:
+		words += " for " + text.Value(strings.Join(budget.Reasons, "/"))
+	case budget.Reasons != nil:
+		words += " for no reason (an empty list)"
+	}
+	if budget.Duration != nil {
+		words += ", for " + text.Duration(*budget.Duration)
+	}
+	if budget.Schedule != "" {
+		words += " from " + text.Quote(budget.Schedule) + " UTC"
+	}
+	return words
+}

@@ -1,0 +1,198 @@
+package termination
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/provider"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// Fault is the condition that makes a node unhealthy.
+type Fault struct {
+	Condition state.NodeCondition
+	// Due is when repair may replace the node; zero where the provider's policies are unknown.
+	Due time.Time
+}
+
+// FaultOf returns the fault for which repair would replace a host first. Under a provider whose
+// policies we do not know, a node that is not Ready has one. So has a node that is still booting.
+func FaultOf(v *diagnose.View, host state.Host) (fault Fault, unhealthy bool) {
+	if host.Node == nil || !troubled(host.Node) {
+		return Fault{}, false
+	}
+	return faultBy(v.Provider(host.Claim.Class).RepairPolicies, host.Node)
+}
+
+// troubled is a quick test that no healthy node of a usual kind passes.
+func troubled(node *state.Node) bool {
+	for i := range node.Conditions {
+		switch c := &node.Conditions[i]; c.Type {
+		case corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure, corev1.NodeNetworkUnavailable:
+		case corev1.NodeReady:
+			if !node.Ready {
+				return true
+			}
+		default:
+			return true
+		}
+	}
+	return false
+}
+
+func faultBy(policies []provider.RepairPolicy, node *state.Node) (fault Fault, unhealthy bool) {
+	if len(policies) == 0 {
+		ready := node.Condition(corev1.NodeReady)
+		return Fault{Condition: ready}, ready.Type != "" && !node.Ready
+	}
+	for i := range node.Conditions {
+		condition := &node.Conditions[i]
+		for _, policy := range policies {
+			if policy.Condition != condition.Type || policy.Status != condition.Status {
+				continue
+			}
+			if due := condition.Since.Add(policy.Toleration); !unhealthy || due.Before(fault.Due) {
+				fault, unhealthy = Fault{*condition, due}, true
+			}
+		}
+	}
+	return fault, unhealthy
+}
+
+// ailing is the hosts of one pool that have one fault. First is the one that has had it longest.
+type ailing struct {
+	hosts []*disruption.Profile
+	first *disruption.Profile
+	Fault
+	booting bool
+}
+
+func repairs(v *diagnose.View, hosts []*disruption.Profile) []finding.Finding {
+	type cause struct {
+		pool      string
+		condition corev1.NodeConditionType
+		booting   bool
+	}
+	var all []*ailing
+	groups := map[cause]*ailing{}
+	for _, p := range hosts {
+		fault, unhealthy := FaultOf(v, p.Host)
+		if !unhealthy || p.Terminating() {
+			continue
+		}
+		booting := p.Claim.Progress.Stage != karpenter.StageDone
+		if booting && v.Now.Sub(fault.Condition.Since) < patience {
+			continue
+		}
+		of := cause{p.Claim.Pool.Label, fault.Condition.Type, booting}
+		group := groups[of]
+		if group == nil {
+			group = &ailing{booting: booting}
+			groups[of], all = group, append(all, group)
+		}
+		if group.hosts = append(group.hosts, p); group.first == nil || fault.Condition.Since.Before(group.Condition.Since) {
+			group.first, group.Fault = p, fault
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *ailing) int { return len(b.hosts) - len(a.hosts) })
+	findings := make([]finding.Finding, len(all))
+	for i, group := range all {
+		findings[i] = group.finding(v)
+	}
+	return findings
+}
+
+// repairLag is how long after its time a repair may come: a blocked one is tried every five minutes.
+const repairLag = 6 * time.Minute
+
+func (a *ailing) finding(v *diagnose.View) finding.Finding {
+	node := a.first.Node
+	f := finding.Finding{Code: finding.RepairPending, Severity: finding.Warning, Confidence: finding.Confirmed, Subject: node.Ref()}
+	disruption.Cover(&f, a.hosts)
+	f.Evidence = append(f.Evidence, v.NodeConditionEvidence(node, a.Condition))
+	f.Summary = fmt.Sprintf("Node %s has had %s=%s for %s", node.Name, text.Value(string(a.Condition.Type)), text.Value(string(a.Condition.Status)), text.Since(a.Condition.Since, v.Now))
+	if len(a.hosts) > 1 {
+		f.Summary += ", like " + text.Count(len(a.hosts)-1, "other node") + " of its pool"
+	}
+	f.Summary += ". " + a.outlook(v, &f)
+	f.Suggest(finding.Kubectl("delete", a.first.Claim.Ref()))
+	if a.booting {
+		f.Severity = finding.Info // the failed initialization is the finding that matters
+	}
+	return f
+}
+
+func (a *ailing) outlook(v *diagnose.View, f *finding.Finding) string {
+	cloud := v.Provider(a.first.Claim.Class)
+	on, known := v.Controller().Gate("NodeRepair", false)
+	if cloud == provider.AutoMode {
+		on, known = true, true
+	}
+	f.Fix = "Wait, or replace it now (this drain respects PDBs):"
+	switch {
+	case v.Before(1, 1):
+		f.Code, f.Fix = finding.RepairDisabled, "Replace it by hand:"
+		return "Nothing will replace it: automatic repair came with Karpenter 1.1."
+	case known && !on:
+		f.Code, f.Fix = finding.RepairDisabled, "Turn on the NodeRepair feature gate (Helm: settings.featureGates.nodeRepair), or replace it by hand:"
+		return "Repair will not replace it: the NodeRepair feature gate is off."
+	case a.Due.IsZero():
+		f.Confidence = finding.Likely
+		return "Whether and when repair replaces it is unknown: that is up to this provider's policies."
+	}
+	if unhealthy, total, scope := a.share(v, cloud); unhealthy > (total+4)/5 {
+		f.Code, f.Severity, f.Fix = finding.RepairBlocked, finding.Critical, "Find what the nodes have in common (image, zone, network), since new ones may fail too. To replace one by hand:"
+		return fmt.Sprintf("Repair will not replace it: %d of %s in %s are unhealthy, and it stops above %d (20%%, rounded up).", unhealthy, text.Count(total, "node"), scope, (total+4)/5)
+	}
+	when, late := text.When(a.Due, v.Now), v.Now.Sub(a.Due) > repairLag
+	switch {
+	case late && !known:
+		f.Code, f.Confidence, f.Fix = finding.RepairDisabled, finding.Likely, "Check the controller's NodeRepair feature gate, or replace it by hand:"
+		return "Repair was due at " + when + " and has not come, so it is probably off; the controller's settings are out of sight."
+	case late:
+		f.Fix = "Check that the controller runs, or replace it by hand:"
+		return "Repair was due at " + when + " and has not come."
+	case !known:
+		f.Confidence = finding.Likely
+		return "If the NodeRepair feature gate is on (the controller's settings are out of sight), repair replaces it at " + when + ", whatever budgets and PDBs say."
+	}
+	return "Repair replaces it at " + when + ", whatever budgets and PDBs say."
+}
+
+// share counts the unhealthy nodes of the pool, or of the cluster for a claim without one.
+func (a *ailing) share(v *diagnose.View, cloud *provider.Provider) (unhealthy, total int, scope string) {
+	type tally struct{ unhealthy, total int }
+	type byPool struct{ group string }
+	tallies := state.Memo(v.Cluster, byPool{cloud.Group}, func() map[string]*tally {
+		tallies := map[string]*tally{"": {}}
+		for _, node := range v.Nodes() {
+			pool := node.Labels[karpenter.LabelNodePool]
+			if tallies[pool] == nil {
+				tallies[pool] = &tally{}
+			}
+			_, sick := faultBy(cloud.RepairPolicies, node)
+			for _, t := range slices.Compact([]*tally{tallies[""], tallies[pool]}) {
+				if t.total++; sick {
+					t.unhealthy++
+				}
+			}
+		}
+		return tallies
+	})
+	pool, scope := a.first.Claim.Pool.Label, "the cluster"
+	if pool != "" {
+		scope = "pool " + text.Value(pool)
+	}
+	if t := tallies[pool]; t != nil {
+		return t.unhealthy, t.total, scope
+	}
+	return 0, 0, scope
+}

@@ -1,0 +1,139 @@
+// Package termination says what holds a deleted node, and when repair replaces an unhealthy one.
+package termination
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+const (
+	deadlineAnnotation = karpenter.Group + "/nodeclaim-termination-timestamp"
+	ownFinalizer       = karpenter.Group + "/termination"
+	// patience is how long a step may take before it is worth a finding.
+	patience = 3 * time.Minute
+)
+
+// Findings explains every deleted node that is held, and every unhealthy one.
+func Findings(v *diagnose.View) []finding.Finding {
+	return append(Of(v, disruption.Profiles(v)), orphans(v)...)
+}
+
+// Explain says what holds one host if it is deleted, and otherwise when repair replaces it if it is unhealthy.
+func Explain(v *diagnose.View, host state.Host) []finding.Finding {
+	if _, unhealthy := FaultOf(v, host); !unhealthy && !host.Terminating() {
+		return nil
+	}
+	return Of(v, []*disruption.Profile{disruption.ProfileOf(v, host)})
+}
+
+// Of is [Explain] for many hosts, with one finding a cause.
+func Of(v *diagnose.View, hosts []*disruption.Profile) []finding.Finding {
+	findings := append(Held(v, hosts), repairs(v, hosts)...)
+	finding.Sort(findings)
+	return findings
+}
+
+// Held says what holds those of the hosts that are deleted.
+func Held(v *diagnose.View, hosts []*disruption.Profile) []finding.Finding {
+	var deleted, draining []*disruption.Profile
+	for _, p := range hosts {
+		if !p.Leaving || !p.Terminating() {
+			continue
+		}
+		deleted = append(deleted, p)
+		if deadline := Deadline(p.Host); !drained(p.Claim) && (deadline.IsZero() || deadline.After(v.Now)) {
+			draining = append(draining, p)
+		}
+	}
+	if len(deleted) == 0 {
+		return nil
+	}
+	holds := disruption.DrainHolds(v, draining)
+	held := map[*disruption.Profile]bool{}
+	var findings []finding.Finding
+	for i, hold := range holds {
+		for _, p := range hold.Hosts {
+			held[p] = true
+		}
+		if i < disruption.MaxHolds {
+			findings = append(findings, drainFinding(v, hold))
+		}
+	}
+	if len(holds) > disruption.MaxHolds {
+		rest := disruption.FoldHolds(holds[disruption.MaxHolds:], "keep from draining")
+		rest.Code = drainCode(holds[disruption.MaxHolds])
+		findings = append(findings, rest)
+	}
+	return append(findings, lateSteps(v, slices.DeleteFunc(deleted, func(p *disruption.Profile) bool { return held[p] }))...)
+}
+
+func drained(claim *karpenter.Claim) bool {
+	return claim.Conditions.Get(karpenter.ConditionDrained).True() || claim.Conditions.Get(karpenter.ConditionInstanceTerminating).True()
+}
+
+// DeletedAt is when a host's deletion began; zero if it has not.
+func DeletedAt(host state.Host) time.Time {
+	deleted := host.Claim.Deleted
+	if node := host.Node; node != nil && !node.Deleted.IsZero() && (deleted.IsZero() || node.Deleted.Before(deleted)) {
+		return node.Deleted
+	}
+	return deleted
+}
+
+// Deadline is when a deleted host stops waiting for its pods and volumes; zero if it waits for ever.
+func Deadline(host state.Host) time.Time {
+	if deadline, err := time.Parse(time.RFC3339, host.Claim.Annotations[deadlineAnnotation]); err == nil {
+		return deadline.UTC()
+	}
+	if grace := host.Claim.TerminationGracePeriod; grace != nil && host.Terminating() {
+		return DeletedAt(host).Add(*grace)
+	}
+	return time.Time{}
+}
+
+func drainCode(hold *disruption.Hold) finding.Code {
+	if hold.Kind == disruption.HeldByPod {
+		return finding.TerminationDoNotDisrupt
+	}
+	return finding.TerminationPDB
+}
+
+func drainFinding(v *diagnose.View, hold *disruption.Hold) finding.Finding {
+	f := hold.Describe(v)
+	f.Code = drainCode(hold)
+	oldest := longestDeleted(hold.Hosts)
+	f.Summary = fmt.Sprintf("%s cannot drain: %s. %s", deletedNodes(v, hold.Hosts), f.Summary, patienceOf(v, oldest.Host))
+	if hold.Passing(v) && (v.Now.Sub(DeletedAt(oldest.Host)) < 5*patience || !hold.Until.IsZero()) {
+		f.Severity = finding.Info
+	}
+	return f
+}
+
+func longestDeleted(hosts []*disruption.Profile) *disruption.Profile {
+	return slices.MinFunc(hosts, func(a, b *disruption.Profile) int { return DeletedAt(a.Host).Compare(DeletedAt(b.Host)) })
+}
+
+// deletedNodes starts a sentence about hosts, with the one that has waited longest.
+func deletedNodes(v *diagnose.View, hosts []*disruption.Profile) string {
+	oldest := longestDeleted(hosts)
+	words := oldest.Name() + ", deleted " + text.Since(DeletedAt(oldest.Host), v.Now) + " ago,"
+	if len(hosts) > 1 {
+		words += " and " + text.Count(len(hosts)-1, "other node")
+	}
+	return words
+}
+
+func patienceOf(v *diagnose.View, host state.Host) string {
+	if deadline := Deadline(host); !deadline.IsZero() {
+		return "Karpenter stops waiting at " + text.When(deadline, v.Now) + ", and deletes each pod its own grace period before that."
+	}
+	return "With no terminationGracePeriod on the claim, Karpenter waits as long as that lasts."
+}
