@@ -9,18 +9,18 @@ import (
 	yamlnodes "go.yaml.in/yaml/v3"
 )
 
-// ExpandedSize is about how many bytes the piece has once its YAML aliases are written out, which
+// AliasedBytes is about how much the piece grows when its YAML aliases are written out, which
 // it finds without doing so. Ask before [Piece.JSON] where the text may be hostile.
-func (p Piece) ExpandedSize() (int, error) {
+func (p Piece) AliasedBytes() (int, error) {
 	if !p.yaml || !bytes.ContainsRune(p.text, '&') || !bytes.ContainsRune(p.text, '*') {
-		return len(p.text), nil
+		return 0, nil
 	}
 	var root yamlnodes.Node
 	if err := yamlnodes.Unmarshal(p.text, &root); err != nil {
 		// Version 2 names the line of the fault, and version 3 that of the block around it.
 		return 0, p.yamlError(cmp.Or(yamlv2.Unmarshal(p.text, &struct{}{}), err))
 	}
-	return expandedSize(&root, map[*yamlnodes.Node]int{}), nil
+	return max(expandedSize(&root, map[*yamlnodes.Node]int{})-len(p.text), 0), nil
 }
 
 func expandedSize(node *yamlnodes.Node, anchored map[*yamlnodes.Node]int) int {

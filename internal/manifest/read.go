@@ -95,11 +95,11 @@ func (p *parser) piece(piece dump.Piece) error {
 		p.firstItem = len(p.objects)
 		return nil
 	}
-	size, err := piece.ExpandedSize()
+	added, err := piece.AliasedBytes()
 	if err != nil {
 		return err
 	}
-	if p.added += max(size-piece.Size(), 0); p.added > MaxBytes {
+	if p.added += added; p.added > MaxBytes {
 		return &dump.Error{Line: piece.Line, Err: errAliases}
 	}
 	encoded, err := piece.JSON()
