@@ -97,7 +97,7 @@ func (v *View) MainProvider() *provider.Provider {
 // Before reports whether Karpenter is known to be older than a release of its core. Only the AWS
 // provider's version numbers are the core's, so elsewhere the API generation is all that tells.
 func (v *View) Before(major, minor uint) bool {
-	if v.Controller().Version != "" && v.MainProvider() == provider.AWS {
+	if v.ReleaseKnown() {
 		return v.Controller().Before(major, minor)
 	}
 	type beforeV1 struct{}
@@ -105,4 +105,9 @@ func (v *View) Before(major, minor uint) bool {
 		pools := v.Pools()
 		return len(pools) > 0 && pools[0].BeforeV1()
 	})
+}
+
+// ReleaseKnown reports whether [View.Before] can tell releases of one API generation apart.
+func (v *View) ReleaseKnown() bool {
+	return v.Controller().Version != "" && v.MainProvider() == provider.AWS
 }

@@ -32,6 +32,12 @@ var (
 	RegistrationHookPending = define("registration.hook_pending",
 		"The Node exists, and a registration hook of the provider has not finished.",
 		"Read the hook's error with search_controller_logs.")
+	RegistrationIncomplete = define("registration.incomplete",
+		"Karpenter has not registered a machine for another reason, such as a Node without the unregistered taint.",
+		"Read the controller's error with search_controller_logs.")
+	InitializationIncomplete = define("initialization.incomplete",
+		"Karpenter has not marked a node initialized, and the cluster does not show why.",
+		"Read the controller's error with search_controller_logs.")
 	InitializationNodeNotReady = define("initialization.node_not_ready",
 		"The Node joined, and has not become Ready.",
 		"Mend what the Node's Ready condition names, usually the network plugin.")

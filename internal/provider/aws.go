@@ -85,7 +85,7 @@ var awsLaunchErrors = []launchError{
 		"AWS is still verifying the account for this region", "Wait for AWS to finish, or ask AWS Support."}},
 	{[]string{"Unauthorized", "AccessDenied", "AuthFailure"}, LaunchError{Fault: FaultUnauthorized, Cause: "IAM denies the controller's role the launch"}},
 
-	{[]string{"VcpuLimitExceeded"}, LaunchError{Fault: FaultQuota, Cause: "the account's on-demand vCPU quota for these instance types is used up"}},
+	{[]string{"VcpuLimitExceeded", "VCPULimitExceeded"}, LaunchError{Fault: FaultQuota, Cause: "the account's on-demand vCPU quota for these instance types is used up"}},
 	{[]string{"MaxSpotInstanceCountExceeded", "SpotQuotaExceeded"}, LaunchError{Fault: FaultQuota, Cause: "the account's spot vCPU quota is used up"}},
 	{[]string{"MaxFleetCountExceeded", "FleetQuotaExceeded"}, LaunchError{Fault: FaultQuota, Cause: "the account's EC2 Fleet quota is used up"}},
 	{[]string{"InstanceLimitExceeded", "VolumeLimitExceeded"}, LaunchError{Fault: FaultQuota, Cause: "an EC2 quota of the account is used up"}},

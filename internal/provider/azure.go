@@ -29,7 +29,7 @@ var Azure = &Provider{
 	launchErrors: []launchError{
 		{[]string{"AuthorizationFailed", "RequestDisallowedByPolicy"}, LaunchError{FaultUnauthorized,
 			"Azure denies the controller's identity the launch", "Grant the role assignment, or the policy exemption, that the error names."}},
-		{[]string{"quota"}, LaunchError{Fault: FaultQuota, Cause: "a vCPU quota of the subscription is used up"}},
+		{[]string{"quota", "Quota"}, LaunchError{Fault: FaultQuota, Cause: "a vCPU quota of the subscription is used up"}},
 		{[]string{"SubnetIsFull", "InsufficientSubnetSize"}, LaunchError{Fault: FaultSubnet, Cause: "the subnet has no free IP addresses"}},
 		{[]string{"ImageNotFound", "InvalidParameter", "InvalidResourceReference"}, LaunchError{Fault: FaultConfig, Cause: "Azure refuses a setting of the class"}},
 		{[]string{"SKUNotAvailable", "requested SKU is unavailable"}, LaunchError{Fault: FaultCapacity, Cause: "the VM size is not available to the subscription in that zone"}},

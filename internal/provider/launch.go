@@ -28,7 +28,7 @@ type LaunchError struct {
 	Fix string
 }
 
-// launchError applies to a reason or message that has one of the words, in any case.
+// launchError applies to a reason or message that has one of the words.
 type launchError struct {
 	words []string
 	LaunchError
@@ -36,15 +36,14 @@ type launchError struct {
 
 // commonLaunchErrors are words that any cloud may use.
 var commonLaunchErrors = []launchError{
-	{[]string{"RateLimit", "rate limit", "Throttl", "TooManyRequests"}, LaunchError{Fault: FaultThrottled, Cause: "the cloud's API is throttling Karpenter"}},
-	{[]string{"quota"}, LaunchError{Fault: FaultQuota, Cause: "an account quota is used up"}},
+	{[]string{"RateLimit", "rate limit", "Throttl", "throttl", "TooManyRequests"}, LaunchError{Fault: FaultThrottled, Cause: "the cloud's API is throttling Karpenter"}},
+	{[]string{"quota", "Quota", "QUOTA"}, LaunchError{Fault: FaultQuota, Cause: "an account quota is used up"}},
 	{[]string{"Unauthorized", "not authorized", "PermissionDenied", "permission denied", "Forbidden"}, LaunchError{Fault: FaultUnauthorized, Cause: "the cloud denies Karpenter's request"}},
 }
 
 // LaunchErrors returns what a condition's or an event's words mean, the most actionable first.
 // A cloud that tried several machines may have given several errors.
 func (p *Provider) LaunchErrors(words string) []LaunchError {
-	words = strings.ToLower(words)
 	if found := matching(p.launchErrors, words); len(found) > 0 {
 		return found
 	}
@@ -54,7 +53,7 @@ func (p *Provider) LaunchErrors(words string) []LaunchError {
 func matching(table []launchError, words string) []LaunchError {
 	var found []LaunchError
 	for _, entry := range table {
-		named := slices.ContainsFunc(entry.words, func(word string) bool { return strings.Contains(words, strings.ToLower(word)) })
+		named := slices.ContainsFunc(entry.words, func(word string) bool { return strings.Contains(words, word) })
 		if named && !slices.ContainsFunc(found, func(e LaunchError) bool { return e.Fault == entry.Fault }) {
 			found = append(found, entry.LaunchError)
 		}

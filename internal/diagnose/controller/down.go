@@ -1,0 +1,122 @@
+// Package controller says whether Karpenter itself is working.
+package controller
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/samber/lo"
+	coordinationv1 "k8s.io/api/coordination/v1"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// leaseSlack covers a change of leader, and the time before we notice that our own connection is lost.
+const leaseSlack = time.Minute
+
+const consequence = "no node is launched, replaced or removed"
+
+// Findings are in the order of cause: a controller that is down explains a stall.
+func Findings(v *diagnose.View) []finding.Finding {
+	return slices.Concat(Down(v), Stalled(v), unstable(v))
+}
+
+// Down reports a controller with no working replica. One that the cloud runs is out of sight, and never down.
+func Down(v *diagnose.View) []finding.Finding {
+	c := v.Controller()
+	if c.Deployment == nil {
+		return absent(v, c)
+	}
+	f := finding.Finding{Code: finding.ControllerDown, Severity: finding.Critical, Confidence: finding.Confirmed, Subject: subject(c)}
+	wanted, ready := lo.FromPtrOr(c.Deployment.Spec.Replicas, 1), c.Deployment.Status.ReadyReplicas
+	switch {
+	case wanted == 0:
+		f.Summary = "Karpenter's controller is scaled to 0 replicas, so " + consequence + "."
+		f.Fix = "Scale it up, if this was not meant:"
+		f.Suggest(finding.Kubectl("scale", f.Subject) + " --replicas 2")
+	case ready == 0 && !slices.ContainsFunc(c.Pods, func(pod *state.Pod) bool { return pod.Ready }):
+		f.Summary = "No replica of Karpenter's controller is ready, so " + consequence + "."
+		explainPods(v, &f, c)
+	case lapsed(v, c):
+		f.Summary = "No replica of Karpenter's controller holds the leader lease, though its pods look ready, so " + consequence + "."
+		f.Fix = "Read its last lines with search_controller_logs, and check the nodes that it runs on. A restart frees one that hangs:"
+		f.Suggest(finding.Kubectl("rollout restart", f.Subject))
+	default:
+		return nil
+	}
+	f.Add(f.Subject, "ready replicas", fmt.Sprintf("%d of %d", ready, wanted))
+	if renewed := renewal(c.Lease); !renewed.IsZero() {
+		f.Add(leaseRef(c.Lease), "last renewed", text.When(renewed, v.Now))
+		if lo.FromPtr(c.Lease.Spec.HolderIdentity) != "" && v.Now.Sub(renewed) <= leaseDuration(c.Lease) {
+			f.Confidence = finding.Likely // something still leads
+		}
+	}
+	return []finding.Finding{f}
+}
+
+func absent(v *diagnose.View, c *state.Controller) []finding.Finding {
+	if v.MainProvider().MayBeManaged {
+		return nil
+	}
+	f := finding.Finding{Code: finding.ControllerDown, Severity: finding.Critical, Confidence: finding.Likely, Subject: "Deployment/karpenter"}
+	switch {
+	case lapsed(v, c):
+		f.Subject, f.Summary = leaseRef(c.Lease), "Nothing holds Karpenter's leader lease, so "+consequence+"."
+		f.Add(f.Subject, "last renewed", text.When(renewal(c.Lease), v.Now))
+	case c.Lease == nil && v.Read(karpenter.KindDeployment) && v.Read(karpenter.KindLease):
+		f.Summary = "Karpenter's kinds are installed, but there is no Deployment or leader lease of its controller."
+	default:
+		return nil
+	}
+	f.Fix = "Install or start the controller, unless it runs outside the cluster."
+	return []finding.Finding{f}
+}
+
+func explainPods(v *diagnose.View, f *finding.Finding, c *state.Controller) {
+	f.Fix = "See why its pods do not start:"
+	f.Commands = []string{finding.Kubectl("describe", f.Subject)}
+	for _, pod := range c.Pods[:min(len(c.Pods), 2)] {
+		f.Commands = []string{finding.Kubectl("describe", pod.Ref())}
+		switch restarts := pod.Restarts(); {
+		case pod.Node == "":
+			f.Add(pod.Ref(), "not scheduled", cmp.Or(pod.Waiting().Message, "no word from the scheduler"))
+			f.Fix = "Karpenter cannot make a node for itself. Give it room on a node that it does not manage."
+		case restarts.Count > 0:
+			f.Add(pod.Ref(), "restarts", spellRestarts(v, restarts))
+			f.Fix = restartFix(restarts)
+		default:
+			f.Add(pod.Ref(), "container", cmp.Or(restarts.WaitingReason, "not ready"))
+		}
+	}
+}
+
+func lapsed(v *diagnose.View, c *state.Controller) bool {
+	setting, _ := c.Setting("DISABLE_LEADER_ELECTION")
+	unused, _ := strconv.ParseBool(setting)
+	renewed := renewal(c.Lease)
+	return !unused && !renewed.IsZero() && v.Now.Sub(renewed) > leaseDuration(c.Lease)+leaseSlack
+}
+
+func renewal(lease *coordinationv1.Lease) time.Time {
+	if lease == nil || lease.Spec.RenewTime == nil {
+		return time.Time{}
+	}
+	return lease.Spec.RenewTime.UTC()
+}
+
+func leaseDuration(lease *coordinationv1.Lease) time.Duration {
+	return time.Duration(lo.FromPtr(lease.Spec.LeaseDurationSeconds)) * time.Second
+}
+
+func leaseRef(lease *coordinationv1.Lease) string { return "Lease/" + lease.Namespace + "/" + lease.Name }
+
+func subject(c *state.Controller) string {
+	return "Deployment/" + c.Deployment.Namespace + "/" + c.Deployment.Name
+}

@@ -1,0 +1,156 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+const noTimeout = " There is no timeout here: the machine is billed until it expires, is repaired or is deleted."
+
+// explainInitialization applies Karpenter's checks to the node itself, since the claim names only the first that fails.
+func explainInitialization(v *diagnose.View, claim *karpenter.Claim) []finding.Finding {
+	host := v.Host(claim)
+	var findings []finding.Finding
+	switch {
+	case host.Node == nil:
+	case !host.Node.Ready:
+		// The taints and the missing resources of such a node are only consequences.
+		findings = append(findings, nodeNotReady(v, host))
+	default:
+		findings = slices.Concat(taintsRemain(v, host), resourcesMissing(v, host))
+	}
+	if len(findings) == 0 {
+		findings = append(findings, byClaimsWord(v, host))
+	}
+	findings[0].Summary += noTimeout
+	return findings
+}
+
+func stuck(v *diagnose.View, host state.Host, code finding.Code, what string) finding.Finding {
+	return about(host.Claim, code, finding.Critical, fmt.Sprintf("Node %s of %s joined %s ago and %s.",
+		cmp.Or(host.Claim.NodeName, host.Name()), host.Claim.Name, text.Since(host.Claim.Progress.Since, v.Now), what))
+}
+
+func nodeNotReady(v *diagnose.View, host state.Host) finding.Finding {
+	f := stuck(v, host, finding.InitializationNodeNotReady, "is not Ready")
+	ready := host.Node.Condition(corev1.NodeReady)
+	if ready.Type != "" {
+		f.Evidence = append(f.Evidence, v.NodeConditionEvidence(host.Node, ready))
+	}
+	addUnreadyDaemons(&f, host)
+	switch message := strings.ToLower(ready.Message); {
+	case strings.Contains(message, "cni") || strings.Contains(message, "network"):
+		f.Fix = "The network plugin has not started on it. Check that the plugin's DaemonSet tolerates the node's taints, and read its pod's log:"
+		f.Suggest(podsOn(host))
+	case ready.Status != corev1.ConditionFalse:
+		f.Fix = "The kubelet has stopped reporting. Check the machine and its network path to the API server."
+	default:
+		f.Fix = "Mend what the kubelet reports."
+		f.Suggest(finding.Kubectl("describe", host.Node.Ref()))
+	}
+	return f
+}
+
+// isEphemeral reports a taint that Karpenter waits for though no pool lists it.
+func isEphemeral(taint corev1.Taint) bool {
+	switch taint.Key {
+	case corev1.TaintNodeNotReady:
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule
+	case corev1.TaintNodeUnreachable, "node.cloudprovider.kubernetes.io/uninitialized":
+		return taint.Effect == corev1.TaintEffectNoSchedule
+	case karpenter.Group + "/unregistered":
+		return taint.Effect == corev1.TaintEffectNoExecute
+	}
+	return strings.HasPrefix(taint.Key, "readiness.k8s.io/")
+}
+
+func taintsRemain(v *diagnose.View, host state.Host) []finding.Finding {
+	isStartup := func(taint corev1.Taint) bool {
+		return slices.ContainsFunc(host.Claim.StartupTaints, func(startup corev1.Taint) bool { return startup.MatchTaint(&taint) })
+	}
+	left := lo.Filter(host.Node.Taints, func(taint corev1.Taint, _ int) bool { return isStartup(taint) || isEphemeral(taint) })
+	if len(left) == 0 {
+		return nil
+	}
+	spelled := text.List(text.Taints(left), 3)
+	f := stuck(v, host, finding.InitializationTaintRemains, "still has the taint "+text.Value(spelled))
+	f.Add(host.Node.Ref(), "spec.taints", spelled)
+	addUnreadyDaemons(&f, host)
+	f.Fix = "Karpenter never removes it; its own agent must. Check that the agent runs and tolerates the node's taints."
+	if slices.ContainsFunc(left, isStartup) {
+		f.Fix += " If there is no such agent, take the taint out of the pool's startupTaints."
+	}
+	f.Suggest(podsOn(host))
+	return []finding.Finding{f}
+}
+
+func resourcesMissing(v *diagnose.View, host state.Host) []finding.Finding {
+	var absent []string
+	for _, name := range slices.Sorted(maps.Keys(host.Claim.Requests)) {
+		if requested, has := host.Claim.Requests[name], host.Node.Allocatable[name]; !requested.IsZero() && has.IsZero() {
+			absent = append(absent, string(name))
+		}
+	}
+	if len(absent) == 0 {
+		return nil
+	}
+	f := stuck(v, host, finding.InitializationResourceMissing, "does not advertise "+text.Value(text.List(absent, 3)))
+	f.Add(host.Claim.Ref(), "spec.resources.requests", text.Resources(host.Claim.Requests))
+	f.Add(host.Node.Ref(), "status.allocatable", text.Resources(host.Node.Allocatable))
+	addUnreadyDaemons(&f, host)
+	f.Fix = "Run that resource's device plugin on the node: its DaemonSet must select the node and tolerate its taints, and the image needs the driver."
+	f.Suggest(podsOn(host))
+	return []finding.Finding{f}
+}
+
+var initializationCodes = map[string]finding.Code{
+	"NodeNotFound":               finding.RegistrationNodeMissing,
+	"NodeNotReady":               finding.InitializationNodeNotReady,
+	"StartupTaintsExist":         finding.InitializationTaintRemains,
+	"KnownEphemeralTaintsExist":  finding.InitializationTaintRemains,
+	"ResourceNotRegistered":      finding.InitializationResourceMissing,
+	"DRADriverPoolsNotPublished": finding.InitializationResourceMissing,
+}
+
+// byClaimsWord is for a node that we cannot see, or in which we see nothing wrong.
+func byClaimsWord(v *diagnose.View, host state.Host) finding.Finding {
+	reason := host.Claim.Progress.Condition.Reason
+	f := stuck(v, host, cmp.Or(initializationCodes[reason], finding.InitializationIncomplete), "is not initialized")
+	switch {
+	case reason == "DRADriverPoolsNotPublished":
+		f.Fix = "Check the DRA driver's pod on the node: it has not published its ResourceSlices."
+		f.Suggest(podsOn(host))
+	case host.Node != nil:
+		f = stuck(v, host, finding.InitializationIncomplete, "shows nothing wrong, yet Karpenter has not marked it initialized")
+		f.Fix = "Check that the controller runs, and read its error: " + logCall(host.Claim.Name)
+	case v.Read(karpenter.KindNode) && (reason == "NodeNotFound" || !host.Claim.Terminating()):
+		f = stuck(v, host, finding.RegistrationNodeMissing, "has since left the cluster")
+		f.Fix = "If the machine is gone too, Karpenter deletes the claim by itself. Otherwise delete it:"
+		f.Suggest(finding.Kubectl("delete", host.Claim.Ref()))
+	}
+	addStage(v, &f, host.Claim)
+	return f
+}
+
+func addUnreadyDaemons(f *finding.Finding, host state.Host) {
+	unready := lo.FilterMap(host.Load.Pods, func(pod *state.Pod, _ int) (string, bool) {
+		return strings.TrimSpace(pod.Key() + " " + pod.Restarts().WaitingReason), pod.Daemon && !pod.Ready
+	})
+	f.Add(host.Node.Ref(), "DaemonSet pods not ready", text.List(unready, 3))
+}
+
+func podsOn(host state.Host) string {
+	return "kubectl get pods -A --field-selector " + text.Shell("spec.nodeName="+host.Name())
+}

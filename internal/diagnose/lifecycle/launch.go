@@ -1,0 +1,160 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/provider"
+	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+var launchCodes = map[provider.Fault]finding.Code{
+	provider.FaultUnknown:      finding.LaunchFailed,
+	provider.FaultCapacity:     finding.LaunchInsufficientCapacity,
+	provider.FaultQuota:        finding.LaunchQuotaExceeded,
+	provider.FaultSubnet:       finding.LaunchSubnetExhausted,
+	provider.FaultUnauthorized: finding.LaunchUnauthorized,
+	provider.FaultConfig:       finding.LaunchInvalidConfig,
+	provider.FaultThrottled:    finding.LaunchThrottled,
+}
+
+// LaunchCode is the code for a launch error in a condition's, an event's or a log line's words.
+func LaunchCode(v *diagnose.View, class karpenter.ClassRef, words string) finding.Code {
+	return launchCodes[meaningOf(v, class, words).Fault]
+}
+
+// meaning is the cloud's error, as far as Karpenter's words show it.
+type meaning struct {
+	provider.LaunchError
+	// guessed is set when Karpenter's label is all there is: it also covers quotas and full subnets.
+	guessed bool
+	// also are the other errors of the same launch.
+	also []string
+}
+
+func meaningOf(v *diagnose.View, class karpenter.ClassRef, words string) meaning {
+	// AWS appends this code to every error that it files under capacity.
+	words, _, _ = strings.Cut(words, "(aws-error-code=Unfulfillable")
+	if known := v.Provider(class).LaunchErrors(words); len(known) > 0 {
+		return meaning{LaunchError: known[0], also: lo.Map(known[1:], func(e provider.LaunchError, _ int) string { return e.Cause })}
+	}
+	lower := strings.ToLower(words)
+	switch {
+	case strings.Contains(lower, "resolving nodeclass") || strings.Contains(lower, "resolving node class"):
+	case strings.Contains(lower, "truncating instance types"):
+		return meaning{LaunchError: provider.LaunchError{
+			Fault: provider.FaultCapacity, Cause: "too few of the allowed instance types are available to meet minValues", Fix: "Allow more instance types, or lower minValues.",
+		}}
+	case strings.Contains(lower, "insufficient capacity") || strings.Contains(lower, "insufficientcapacity"):
+		return meaning{LaunchError: provider.LaunchError{Fault: provider.FaultCapacity, Cause: "Karpenter reports insufficient capacity without the cloud's own error, which can also be a quota or a full subnet"}, guessed: true}
+	}
+	return meaning{}
+}
+
+func explainLaunch(v *diagnose.View, claim *karpenter.Claim) []finding.Finding {
+	condition := claim.Progress.Condition
+	words := condition.Reason + ": " + condition.Message
+	meant := meaningOf(v, claim.Class, words)
+	what := "cannot launch: " + meant.Cause
+	switch {
+	case !claim.Progress.Failed:
+		what = "has not launched after " + text.Since(claim.Progress.Since, v.Now) + ", and shows no error"
+	case meant.Fault == provider.FaultUnknown:
+		what = "cannot launch"
+	}
+	f := about(claim, launchCodes[meant.Fault], finding.Critical, fmt.Sprintf("%s %s %s.%s", claim.Type.Kind, claim.Name, what, givingUp(v, claim)))
+	addStage(v, &f, claim)
+	advise(v, &f, meant, attempt{claim: claim.Name, words: words, pool: v.PoolOf(claim), class: claim.Class})
+	if meant.Fault != provider.FaultUnknown && !meant.guessed {
+		return []finding.Finding{f}
+	}
+	return append(causesInClass(v, claim), f)
+}
+
+// causesInClass are the failures behind a launch error that says nothing.
+func causesInClass(v *diagnose.View, claim *karpenter.Claim) []finding.Finding {
+	pool, class := v.PoolOf(claim), v.ClassOfClaim(claim)
+	if class != nil {
+		return slices.Concat(nodeclass.Unusable(v, class), nodeclass.NoImageFor(v, pool, class, requirement.New(claim.Requirements...)))
+	}
+	if pool != nil && pool.Template.Class == claim.Class {
+		return nodeclass.Blocking(v, pool)
+	}
+	if claim.Class.Name == "" || !v.Read(karpenter.KindNodeClass) {
+		return nil
+	}
+	f := about(claim, finding.NodeClassMissing, finding.Critical, fmt.Sprintf("%s %s names %s, which does not exist.", claim.Type.Kind, claim.Name, text.Value(claim.Class.String())))
+	f.Add(claim.Ref(), "spec.nodeClassRef", claim.Class.String())
+	return []finding.Finding{f}
+}
+
+// attempt is what is known of a launch, whether or not its claim still exists.
+type attempt struct {
+	claim, words string
+	pool         *karpenter.Pool // may be nil
+	class        karpenter.ClassRef
+}
+
+var (
+	subnetID     = regexp.MustCompile(`\bsubnet-[0-9a-f]{8,17}\b`)
+	instanceType = regexp.MustCompile(`\b[a-z][a-z0-9-]*\.(?:nano|micro|small|medium|metal[\w-]*|\d*x?large)\b|\bStandard_\w+`)
+)
+
+// advise sets the fix, with the commands that show what only the cloud knows.
+func advise(v *diagnose.View, f *finding.Finding, meant meaning, tried attempt) {
+	cloud := v.Provider(tried.class)
+	f.Fix = cmp.Or(meant.Fix, f.Code.Fix())
+	f.Add(f.Subject, "other errors of this launch", strings.Join(meant.also, "; "))
+	switch {
+	case meant.guessed:
+		f.Confidence = finding.Likely
+		f.Fix = "Read the cloud's error with search_controller_logs level=error. If it is capacity, allow more instance types, zones or capacity types."
+	case meant.Fault == provider.FaultUnknown:
+		f.Fix = "The cluster shows no more of the cause. The cloud's whole error is in the log: " + logCall(tried.claim)
+	case meant.Fault == provider.FaultCapacity:
+		addChoices(f, tried.pool)
+		if named := instanceType.FindString(tried.words); named != "" && strings.Contains(meant.Cause, "not ") {
+			f.Suggest(cloud.Command(provider.Offerings, "type", text.Shell(named)))
+		}
+	case meant.Fault == provider.FaultQuota:
+		f.Suggest(cloud.Command(provider.Quotas))
+	case meant.Fault == provider.FaultSubnet:
+		if subnets := subnetsOf(v, tried); len(subnets) > 0 {
+			f.Suggest(cloud.Command(provider.FreeAddresses, "subnets", strings.Join(subnets, " ")))
+		}
+	case meant.Fault == provider.FaultUnauthorized && cloud == provider.AWS:
+		f.Fix += " The whole denial is in the log: " + logCall(tried.claim)
+		f.Suggest(cloud.Command(provider.DeniedCalls))
+	}
+}
+
+// addChoices shows the requirements that keep a pool from other machines.
+func addChoices(f *finding.Finding, pool *karpenter.Pool) {
+	if pool == nil {
+		return
+	}
+	narrowing := lo.FilterMap(pool.Template.Requirements, func(r karpenter.Requirement, _ int) (string, bool) {
+		return requirement.Spell(r), r.Key != corev1.LabelOSStable && r.Operator != corev1.NodeSelectorOpExists
+	})
+	f.Add(pool.Ref(), "requirements", strings.Join(narrowing, "; "))
+}
+
+// subnetsOf prefers the subnets that the error names to all of the class's.
+func subnetsOf(v *diagnose.View, tried attempt) []string {
+	subnets := lo.Uniq(subnetID.FindAllString(tried.words, -1))
+	if len(subnets) == 0 && tried.pool != nil && v.ClassOf(tried.pool) != nil {
+		subnets = lo.Map(v.ClassOf(tried.pool).Subnets, func(subnet karpenter.Subnet, _ int) string { return text.Shell(subnet.ID) })
+	}
+	return subnets[:min(len(subnets), 6)]
+}

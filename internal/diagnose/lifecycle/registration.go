@@ -1,0 +1,83 @@
+package lifecycle
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/provider"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+func explainRegistration(v *diagnose.View, claim *karpenter.Claim) finding.Finding {
+	var f finding.Finding
+	nodes, reason := v.NodesWithProviderID(claim.ProviderID), claim.Progress.Condition.Reason
+	switch {
+	case reason == "MultipleNodesFound" || len(nodes) > 1:
+		f = duplicateNodes(v, claim, nodes)
+	case reason == "RegistrationHookPending":
+		f = about(claim, finding.RegistrationHookPending, finding.Critical, fmt.Sprintf("The node of %s has joined, and Karpenter waits for the registration hook %s.%s",
+			claim.Name, text.Value(claim.Progress.Condition.Message), givingUp(v, claim)))
+		f.Fix = "The cluster does not show what the hook waits for; the log may: " + logCall(claim.Name)
+	case len(nodes) == 1 || claim.Progress.Failed:
+		f = about(claim, finding.RegistrationIncomplete, finding.Critical, fmt.Sprintf("Karpenter has not registered the machine of %s.%s", claim.Name, givingUp(v, claim)))
+		f.Fix = "Check that the controller runs, and read its error: " + logCall(claim.Name)
+		if reason == "UnregisteredTaintMissing" {
+			f.Fix = "Have the kubelet register with the taint karpenter.sh/unregistered:NoExecute. Custom user data must set it itself."
+		}
+		for _, node := range nodes {
+			f.Add(node.Ref(), "joined", text.When(node.Created, v.Now))
+		}
+	default:
+		f = nodeMissing(v, claim)
+	}
+	addStage(v, &f, claim)
+	return f
+}
+
+func duplicateNodes(v *diagnose.View, claim *karpenter.Claim, nodes []*state.Node) finding.Finding {
+	f := about(claim, finding.RegistrationDuplicateNodes, finding.Critical, fmt.Sprintf("More than one Node had the provider ID of %s, and Karpenter does not try to register such a claim again.%s",
+		claim.Name, givingUp(v, claim)))
+	f.Add(claim.Ref(), "Nodes with its provider ID", text.List(lo.Map(nodes, func(node *state.Node, _ int) string { return node.Name }), 3))
+	f.Fix = "Find what registers one machine under two names, such as a hostname that changes at boot. Then replace the claim:"
+	f.Suggest(finding.Kubectl("delete", claim.Ref()))
+	return f
+}
+
+func nodeMissing(v *diagnose.View, claim *karpenter.Claim) finding.Finding {
+	f := about(claim, finding.RegistrationNodeMissing, finding.Critical, fmt.Sprintf("Instance %s of %s was launched %s ago, and its kubelet has not joined the cluster.%s",
+		text.Value(claim.InstanceID()), claim.Name, text.Since(claim.Progress.Since, v.Now), givingUp(v, claim)))
+	f.Add(claim.Ref(), "machine", strings.Join(lo.Compact([]string{claim.InstanceType, claim.Zone, claim.ImageID}), ", "))
+	f.Fix = "The cluster does not show why; the machine's boot log does. " + suspects(v, claim)
+	if claim.ProviderID != "" {
+		f.Suggest(v.Provider(claim.Class).Command(provider.BootLog,
+			"instance", text.Shell(claim.InstanceID()), "resource", text.Shell(strings.TrimPrefix(claim.ProviderID, "azure://"))))
+	}
+	return f
+}
+
+// suspects narrows the causes by how the machine differs from those of its class that did join.
+func suspects(v *diagnose.View, claim *karpenter.Claim) string {
+	var sameClass, sameImage, sameZone bool
+	for _, other := range v.Claims() {
+		if other.Class == claim.Class && other.Conditions.Get(karpenter.ConditionRegistered).True() {
+			sameClass = true
+			sameImage = sameImage || other.ImageID == claim.ImageID
+			sameZone = sameZone || other.ImageID == claim.ImageID && other.Zone == claim.Zone
+		}
+	}
+	switch {
+	case !sameClass:
+		return "No node of its class has joined, so suspect the node identity's access to the cluster, the network path to the API server, and the user data."
+	case !sameImage:
+		return "Nodes of its class have joined, but none with this image, so suspect the image first."
+	case !sameZone:
+		return "Nodes of its class have joined with this image, but none in this zone, so look at the zone's subnet routes too."
+	}
+	return "Nodes of its class have joined with this image in this zone, so suspect a recent change, this pool's labels and taints, or this one machine."
+}

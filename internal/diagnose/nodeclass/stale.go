@@ -1,0 +1,63 @@
+package nodeclass
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/provider"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// outdated reports whether the status says nothing about the class's present spec.
+func outdated(class *karpenter.Class) bool {
+	if len(class.Conditions) == 0 {
+		// Older classes never have conditions, and an unknown provider's may not.
+		return class.Type.Version == "v1" && provider.Of(class.Type.Group).Cloud != "" && !hasResolved(class)
+	}
+	return class.Conditions.Get(karpenter.ConditionReady).Stale || !slices.ContainsFunc(class.Conditions, func(c karpenter.Condition) bool {
+		return !c.Stale && (c.True() || c.False() || c.Reason != "AwaitingReconciliation" && !slices.Contains(rollUpReasons, c.Reason))
+	})
+}
+
+func hasResolved(class *karpenter.Class) bool {
+	return len(class.Subnets)+len(class.SecurityGroups)+len(class.Images) > 0
+}
+
+func stale(v *diagnose.View, class *karpenter.Class) []finding.Finding {
+	edited := slices.ContainsFunc(class.Conditions, func(c karpenter.Condition) bool { return c.Stale })
+	since, what := class.Created, "has had no status for "+text.Since(class.Created, v.Now)
+	if edited {
+		since, what = lastSpecWrite(v, class), "has a status only for an older version of its spec"
+	}
+	// A manifest that was never applied has no times, and nothing is late.
+	if class.Created.IsZero() || v.Now.Sub(class.Created) <= settling || v.Now.Sub(since) <= settling {
+		return nil
+	}
+	f := blocked(v, class, finding.NodeClassStale, what)
+	switch {
+	case !edited:
+		f.Add(class.Ref(), "status", "nothing resolved since "+text.When(since, v.Now))
+	case since.IsZero():
+		f.Confidence = finding.Likely
+		f.Add(class.Ref(), "metadata.generation", fmt.Sprintf("%d, ahead of its conditions; the edit may be only seconds old", class.Generation))
+	default:
+		f.Add(class.Ref(), "metadata.generation", fmt.Sprintf("%d since %s, ahead of its conditions", class.Generation, text.When(since, v.Now)))
+	}
+	f.Fix = "The controller is down, or fails on this class. The cluster does not show which error; the log does: " + logCall(class.Name)
+	return []finding.Finding{f}
+}
+
+// lastSpecWrite is no earlier than the last edit of the spec; zero when unknown.
+func lastSpecWrite(v *diagnose.View, class *karpenter.Class) (latest time.Time) {
+	for _, entry := range v.Manifest(&class.Object).GetManagedFields() {
+		if entry.Time != nil && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:spec"`)) && entry.Time.After(latest) {
+			latest = entry.Time.UTC()
+		}
+	}
+	return latest
+}
