@@ -19,6 +19,7 @@ const (
 	readTimeout     = 30 * time.Second
 	idleTimeout     = 2 * time.Minute
 	shutdownTimeout = 20 * time.Second // within the 30 s that Kubernetes grants
+	streamGrace     = 250 * time.Millisecond
 	maxHeaderBytes  = 64 << 10
 )
 
@@ -170,7 +171,7 @@ func (s *Server) shutdown(ctx context.Context) error {
 // closeStreamsWhenIdle ends the streams, which would otherwise never end. An SSE answer is written
 // just after its call returns, so they stay for one more tick.
 func (s *Server) closeStreamsWhenIdle(ctx context.Context) {
-	ticker := time.NewTicker(250 * time.Millisecond)
+	ticker := time.NewTicker(streamGrace)
 	defer ticker.Stop()
 	for {
 		wasIdle := s.calls.idle()
