@@ -24,6 +24,7 @@ type View struct {
 	unread  []karpenter.Kind
 	missed  *[]karpenter.Kind
 	results map[any]any
+	metrics *metricsInput
 }
 
 // NewView views a cluster at a time, with the kinds that could not be read.

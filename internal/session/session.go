@@ -4,6 +4,7 @@ package session
 import (
 	"context"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/catalog"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -16,12 +17,14 @@ type Session struct {
 
 	options kube.Options
 	store   *state.Store
+	feed    *catalog.Feed
 }
 
 func open(options kube.Options) *Session {
 	s := &Session{options: options}
 	s.store = state.NewStore(nil)
 	s.Source = kube.Open(options, s.store)
+	s.feed = s.newFeed()
 	return s
 }
 
@@ -41,7 +44,11 @@ func (s *Session) View(ctx context.Context, kinds ...karpenter.Kind) (*diagnose.
 	// Out of contact, the clock stops with the data: a lease that we cannot see renewed has not lapsed.
 	view := diagnose.NewView(s.store.Current(), status.AsOf, unread...)
 	view.KubernetesVersion = status.KubernetesVersion
+	view.UseMetrics(func() (*catalog.Metrics, error) { return s.metrics(ctx) })
 	return view, status, nil
 }
 
-func (s *Session) close() { s.Source.Close() }
+func (s *Session) close() {
+	s.feed.Close()
+	s.Source.Close()
+}

@@ -17,6 +17,7 @@ type Class struct {
 	SecurityGroupSelectors []Selector
 	ReservationSelectors   []Selector
 	Kubelet                *Kubelet
+	Hardware               Hardware
 
 	// What the selectors resolved to. An instance type takes the first image whose requirements it meets.
 	Images          []Image
@@ -93,6 +94,7 @@ func NewClass(source *unstructured.Unstructured) *Class {
 		class.Kubelet = cmp.Or(class.Kubelet, &Kubelet{})
 		class.Kubelet.MaxPods = maxPods
 	}
+	class.Hardware = readHardware(spec)
 	class.Images = each(status.at("amis").or(status.at("images")), readImage)
 	class.Subnets = each(status.at("subnets"), readSubnet)
 	class.SecurityGroups = each(status.at("securityGroups"), readSecurityGroup)

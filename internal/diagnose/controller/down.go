@@ -115,7 +115,9 @@ func leaseDuration(lease *coordinationv1.Lease) time.Duration {
 	return time.Duration(lo.FromPtr(lease.Spec.LeaseDurationSeconds)) * time.Second
 }
 
-func leaseRef(lease *coordinationv1.Lease) string { return "Lease/" + lease.Namespace + "/" + lease.Name }
+func leaseRef(lease *coordinationv1.Lease) string {
+	return "Lease/" + lease.Namespace + "/" + lease.Name
+}
 
 func subject(c *state.Controller) string {
 	return "Deployment/" + c.Deployment.Namespace + "/" + c.Deployment.Name

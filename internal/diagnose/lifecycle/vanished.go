@@ -38,7 +38,9 @@ func PoolNamedBy(v *diagnose.View, claimName string) *karpenter.Pool {
 	return v.Pool(poolName(claimName))
 }
 
-func poolName(claimName string) string { return claimName[:max(strings.LastIndexByte(claimName, '-'), 0)] }
+func poolName(claimName string) string {
+	return claimName[:max(strings.LastIndexByte(claimName, '-'), 0)]
+}
 
 // Nomination returns the newest event that sent a pod to a claim.
 func Nomination(v *diagnose.View, claimName string) *state.Event {

@@ -1,0 +1,167 @@
+package catalog
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/provider"
+	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
+)
+
+// column indexes the types by their value of one label.
+type column struct {
+	types           map[string][]uint16
+	absent, unknown Set
+}
+
+// Describes reports whether a label is a property of the instance type, as the zone is not.
+func (c *Catalog) Describes(key string) bool {
+	if key == corev1.LabelInstanceTypeStable || key == corev1.LabelArchStable {
+		return true
+	}
+	_, name, _ := strings.Cut(key, "/")
+	return (strings.HasPrefix(name, "instance-") && name != "instance-tenancy" || strings.HasPrefix(name, "sku-")) && c.Provider.WellKnown(key)
+}
+
+// Matching returns the types that meet a constraint on a label that the catalog [Catalog.Describes],
+// and apart from them those of which no source gives the label.
+func (c *Catalog) Matching(constraint requirement.Constraint) (meet, unknown Set) {
+	index := c.column(constraint.Key)
+	add := func(types []uint16) {
+		for _, i := range types {
+			meet.Add(int(i))
+		}
+	}
+	if constraint.AllowsAbsent() {
+		meet = index.absent
+	}
+	if values, finite := constraint.Values(); finite {
+		for _, value := range values {
+			add(index.types[value])
+		}
+		return meet, index.unknown
+	}
+	for value, types := range index.types {
+		if constraint.Allows(value) {
+			add(types)
+		}
+	}
+	return meet, index.unknown
+}
+
+// Values returns the distinct values that some types have for a label, and whether others may have more.
+func (c *Catalog) Values(key string, among *Set) (values []string, more bool) {
+	index := c.column(key)
+	for value, types := range index.types {
+		if slices.ContainsFunc(types, func(i uint16) bool { return among.Has(int(i)) }) {
+			values = append(values, value)
+		}
+	}
+	slices.SortFunc(values, compareValues)
+	return values, among.Meets(&index.unknown)
+}
+
+// compareValues puts numbers in their own order, before words.
+func compareValues(a, b string) int {
+	x, notX := strconv.Atoi(a)
+	y, notY := strconv.Atoi(b)
+	switch {
+	case notX == nil && notY == nil && x != y:
+		return x - y
+	case notX == nil && notY != nil:
+		return -1
+	case notX != nil && notY == nil:
+		return 1
+	}
+	return strings.Compare(a, b)
+}
+
+// Lacking returns the types that are known not to carry a label.
+func (c *Catalog) Lacking(key string) Set { return c.column(key).absent }
+
+func (c *Catalog) column(key string) *column {
+	if known, found := c.columns.Load(key); found {
+		index, _ := known.(*column)
+		return index
+	}
+	index := &column{types: map[string][]uint16{}}
+	for i := range c.Types {
+		switch value := c.label(&c.Types[i], key); value {
+		case "":
+			index.unknown.Add(i)
+		case absent:
+			index.absent.Add(i)
+		default:
+			index.types[value] = append(index.types[value], uint16(i)) //nolint:gosec // Below maxTypes.
+		}
+	}
+	c.columns.Store(key, index)
+	return index
+}
+
+// Label returns a type's value of a label, or false if it has none or none is known.
+func (c *Catalog) Label(i int, key string) (string, bool) {
+	value := c.label(&c.Types[i], key)
+	return value, value != "" && value != absent
+}
+
+func (c *Catalog) label(t *Type, key string) string {
+	if t.Seen != nil {
+		if value, found := requirement.Label(t.Seen.Labels, key); found {
+			return value
+		}
+	}
+	_, name, _ := strings.Cut(key, "/")
+	switch {
+	case key == corev1.LabelInstanceTypeStable:
+		return t.Name
+	case c.Provider.Cloud == "":
+		return ""
+	case name == "sku-name":
+		return t.Name
+	case name == "instance-cpu" || name == "sku-cpu":
+		return strconv.FormatInt(t.CPUs, 10)
+	case name == "instance-memory" || name == "sku-memory":
+		return strconv.FormatInt(t.MemoryMiB, 10)
+	}
+	if cell := c.table.cell(t.row, name); cell != "" || c.Provider.Cloud != provider.CloudAWS {
+		return cell
+	}
+	return labelInEC2Name(t.Name, name)
+}
+
+// ec2Family is a category, an optional memory size as in u-6tb1, a generation, and options.
+var ec2Family = regexp.MustCompile(`^([a-z]+)(?:-\d+tb)?(\d+)([a-z]*)`)
+
+// labelInEC2Name reads what the name itself says, which also serves for types newer than the table.
+func labelInEC2Name(typeName, label string) string {
+	family, size, _ := strings.Cut(typeName, ".")
+	switch label {
+	case "instance-family":
+		return family
+	case "instance-size":
+		return size
+	case "instance-capability-flex":
+		return strconv.FormatBool(strings.Contains(family, "-flex"))
+	case "instance-category", "instance-generation", "arch":
+	default:
+		return ""
+	}
+	switch parts := ec2Family.FindStringSubmatch(family); {
+	case parts == nil:
+		return ""
+	case label == "instance-category":
+		return parts[1]
+	case label == "instance-generation":
+		return parts[2]
+	case strings.HasPrefix(parts[3], "g"):
+		return "arm64"
+	case strings.HasPrefix(parts[3], "i") || strings.HasPrefix(parts[3], "a"):
+		return "amd64"
+	}
+	return ""
+}

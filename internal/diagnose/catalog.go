@@ -1,0 +1,138 @@
+package diagnose
+
+import (
+	"cmp"
+	"hash/maphash"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/catalog"
+	"github.com/karpentermcp/karpenter-mcp/internal/provider"
+	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// metricsInput is one question's reading of the controller's metrics, which its forks share.
+type metricsInput struct {
+	read    func() (*catalog.Metrics, error)
+	metrics *catalog.Metrics
+	problem error
+}
+
+// UseMetrics gives the view a way to the controller's metrics, which it takes at most once, when a
+// catalog is first needed. An error from it is one that the answer should tell.
+func (v *View) UseMetrics(read func() (*catalog.Metrics, error)) {
+	v.metrics = &metricsInput{read: read}
+}
+
+// MetricsProblem says why metrics that a diagnosis wanted, and the user named, could not be read.
+func (v *View) MetricsProblem() error {
+	if v.metrics == nil {
+		return nil
+	}
+	return v.metrics.problem
+}
+
+func (m *metricsInput) get() *catalog.Metrics {
+	if m == nil {
+		return nil
+	}
+	if m.read != nil {
+		m.metrics, m.problem = m.read()
+		m.read = nil
+	}
+	return m.metrics
+}
+
+// Catalog returns the instance types of the provider of a class. The pointer stays the same while
+// the metrics and the kinds of machine in the cluster do, so it is a version for state.Remember.
+func (v *View) Catalog(ref karpenter.ClassRef) *catalog.Catalog {
+	type group string
+	type version struct {
+		metrics *catalog.Metrics
+		region  string
+		seen    uint64
+	}
+	p := v.Provider(ref)
+	return Once(v, group(p.Group), func() *catalog.Catalog {
+		metrics := v.metrics.get()
+		// Where Auto Mode runs beside a controller of the user's own, the metrics are the latter's.
+		if p == provider.AutoMode {
+			metrics = nil
+		}
+		seen := v.sightings(p)
+		region := cmp.Or(seen.region, v.regionOfSubnets())
+		return state.Remember(v.Cluster, group(p.Group), version{metrics, region, seen.digest}, func() *catalog.Catalog {
+			return catalog.New(p, region, metrics, seen.types)
+		})
+	})
+}
+
+// PriceOf returns what a claim's machine costs, before any overlay that the metrics do not show.
+func (v *View) PriceOf(claim *karpenter.Claim) catalog.Price {
+	return v.Catalog(claim.Class).Price(claim.InstanceType, claim.Zone, claim.CapacityType)
+}
+
+type sightings struct {
+	types  []catalog.Sighting
+	region string
+	digest uint64
+}
+
+var seed = maphash.MakeSeed()
+
+func (v *View) sightings(p *provider.Provider) sightings {
+	type group string
+	return state.Remember(v.Cluster, group(p.Group), v.Revision(karpenter.KindNodeClaim, karpenter.KindNode), func() sightings {
+		var all sightings
+		index := map[string]int{}
+		for _, host := range v.Hosts() {
+			claim := host.Claim
+			if claim.InstanceType == "" || len(claim.Capacity) == 0 || claim.Class.Group != "" && claim.Class.Group != p.Group {
+				continue
+			}
+			at, known := index[claim.InstanceType]
+			if !known {
+				at, index[claim.InstanceType] = len(all.types), len(all.types)
+				all.types = append(all.types, catalog.Sighting{Name: claim.InstanceType, Labels: claim.Labels, Capacity: claim.Capacity, Allocatable: claim.Allocatable})
+			}
+			if seen := &all.types[at]; host.Node != nil {
+				if memory := host.Node.Capacity.Memory().Value(); memory > 0 && (seen.Memory == 0 || memory < seen.Memory) {
+					seen.Memory = memory
+				}
+			}
+		}
+		all.settle()
+		return all
+	})
+}
+
+// settle digests what a catalog takes from the sightings, which most changes to nodes leave alone.
+func (s *sightings) settle() {
+	slices.SortFunc(s.types, func(a, b catalog.Sighting) int { return strings.Compare(a.Name, b.Name) })
+	for _, seen := range s.types {
+		if s.region == "" {
+			s.region, _ = requirement.Label(seen.Labels, corev1.LabelTopologyRegion)
+		}
+		type facts struct {
+			name              string
+			memory, resources int64
+		}
+		s.digest += maphash.Comparable(seed, facts{seen.Name, seen.Memory, int64(len(seen.Capacity))})
+	}
+}
+
+var regionInZone = regexp.MustCompile(`^[a-z]{2}(-[a-z]+)+-\d+`)
+
+func (v *View) regionOfSubnets() string {
+	for _, class := range v.Classes() {
+		if len(class.Subnets) > 0 {
+			return regionInZone.FindString(class.Subnets[0].Zone)
+		}
+	}
+	return ""
+}
