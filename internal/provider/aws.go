@@ -14,7 +14,12 @@ var AWS = &Provider{
 	HashAnnotation:        "karpenter.k8s.aws/ec2nodeclass-hash",
 	HashVersionAnnotation: "karpenter.k8s.aws/ec2nodeclass-hash-version",
 	// The family is hashed as resolved from amiFamily or the alias, not as written.
-	UnhashedFields:       []string{"subnetSelectorTerms", "securityGroupSelectorTerms", "capacityReservationSelectorTerms", "amiSelectorTerms", "amiFamily", "ipPrefixCount"},
+	UnhashedFields: []string{
+		"subnetSelectorTerms", "securityGroupSelectorTerms", "capacityReservationSelectorTerms", "amiSelectorTerms", "amiFamily", "ipPrefixCount",
+		"subnetSelector", "securityGroupSelector", "amiSelector",
+	},
+	AsHashed:             awsAsHashed,
+	ImageFamilies:        awsImageFamilies,
 	DriftReasons:         awsDriftReasons,
 	RepairPolicies:       awsRepairPolicies,
 	Labels:               append(inDomain("karpenter.k8s.aws", awsLabelNames), AWSZoneIDLabel),

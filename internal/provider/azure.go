@@ -15,7 +15,7 @@ var Azure = &Provider{
 	HashAnnotation:        "karpenter.azure.com/aksnodeclass-hash",
 	HashVersionAnnotation: "karpenter.azure.com/aksnodeclass-hash-version",
 	UnhashedFields:        []string{"tags"},
-	DriftReasons:          map[string]Drift{"NodeClassDrift": DriftClass, "ImageDrift": DriftImage, "SubnetDrift": DriftSubnet},
+	DriftReasons:          map[string]Drift{"NodeClassDrift": DriftClass, "ImageDrift": DriftImage, "ImageVersionDrift": DriftImage, "SubnetDrift": DriftSubnet},
 	Labels: append(
 		inDomain("karpenter.azure.com", `sku-name sku-family sku-series sku-version sku-cpu sku-memory sku-networking-accelerated
 			sku-storage-premium-capable sku-storage-ephemeralos-maxsize sku-gpu-name sku-gpu-manufacturer sku-gpu-count placement-scope`),

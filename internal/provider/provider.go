@@ -32,6 +32,11 @@ type Provider struct {
 	HashVersionAnnotation string
 	// UnhashedFields are the fields of a class's spec whose edit does not change its hash.
 	UnhashedFields []string
+	// AsHashed rewrites a copy of a class's spec so that values which hash alike are spelled alike. It
+	// runs before UnhashedFields are dropped.
+	AsHashed func(spec map[string]any)
+	// ImageFamilies are the values of a family that is hashed apart from the spec.
+	ImageFamilies []string
 	// DriftReasons maps the reason of a Drifted condition to what changed.
 	DriftReasons map[string]Drift
 

@@ -1,0 +1,79 @@
+// Package drift holds Karpenter's rule for when a node has drifted, and explains the nodes that have.
+package drift
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/mitchellh/hashstructure/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+const (
+	poolHashAnnotation        = karpenter.Group + "/nodepool-hash"
+	poolHashVersionAnnotation = karpenter.Group + "/nodepool-hash-version"
+	provisionerHashAnnotation = karpenter.Group + "/provisioner-hash"
+	// poolHashVersion is the version that [TemplateHash] computes.
+	poolHashVersion = "v3"
+)
+
+// TemplateHash is the hash that Karpenter 1.x gives a pool with this template. A claim keeps the hash of
+// the template that it was made from, so this can prove what that was.
+func TemplateHash(t *karpenter.Template) string {
+	// The names of the types and fields, and the order of the fields, are part of the hash.
+	type (
+		ObjectMeta            struct{ Labels, Annotations map[string]string }
+		NodeClassReference    struct{ Kind, Name, Group string }
+		NillableDuration      struct{ Duration *time.Duration }
+		NodeClaimTemplateSpec struct {
+			Taints, StartupTaints  []corev1.Taint
+			NodeClassRef           *NodeClassReference
+			TerminationGracePeriod *metav1.Duration
+			ExpireAfter            NillableDuration
+		}
+		NodeClaimTemplate struct {
+			ObjectMeta ObjectMeta
+			Spec       NodeClaimTemplateSpec
+		}
+	)
+	template := NodeClaimTemplate{ObjectMeta{t.Labels, t.Annotations}, NodeClaimTemplateSpec{
+		Taints: t.Taints, StartupTaints: t.StartupTaints, ExpireAfter: NillableDuration{t.ExpireAfter},
+		NodeClassRef: &NodeClassReference{t.Class.Kind, t.Class.Name, t.Class.Group},
+	}}
+	if t.TerminationGracePeriod != nil {
+		template.Spec.TerminationGracePeriod = &metav1.Duration{Duration: *t.TerminationGracePeriod}
+	}
+	return strconv.FormatUint(hashOf(template), 10)
+}
+
+func hashOf(value any) uint64 {
+	// It fails only on kinds of value that are not among ours.
+	hash, _ := hashstructure.Hash(value, hashstructure.FormatV2, &hashstructure.HashOptions{SlicesAsSets: true, IgnoreZeroValue: true, ZeroNil: true})
+	return hash
+}
+
+// stamp is the hash that a pool or class has now, or had when a claim was made.
+type stamp struct{ hash, version string }
+
+func poolStamp(object *karpenter.Object) stamp {
+	if object.Type.Version == "v1alpha5" {
+		return stamp{object.Annotations[provisionerHashAnnotation], ""}
+	}
+	return stamp{object.Annotations[poolHashAnnotation], object.Annotations[poolHashVersionAnnotation]}
+}
+
+// comparableWith reports whether Karpenter compares two hashes at all. The first releases had no versions.
+func (s stamp) comparableWith(other stamp) bool {
+	return s.hash != "" && other.hash != "" && s.version == other.version
+}
+
+func (s stamp) differsFrom(other stamp) bool { return s.comparableWith(other) && s.hash != other.hash }
+
+// hashesAsWeDo reports whether a pool's hashes are those of [TemplateHash].
+func hashesAsWeDo(pool *karpenter.Pool) bool {
+	written := poolStamp(&pool.Object)
+	return !pool.BeforeV1() && (written.hash == "" || written == stamp{TemplateHash(&pool.Template), poolHashVersion})
+}
