@@ -201,3 +201,6 @@ func (c *Cluster) PodsOf(template *Template) iter.Seq[*Pod] {
 func (c *Cluster) Pending(namespace string) []*Pod {
 	return slices.Collect(c.pending.under(within(namespace)))
 }
+
+// PendingCount is the number of pods that are not bound to a node.
+func (c *Cluster) PendingCount() int { return c.pending.rows.Len() }

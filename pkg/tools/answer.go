@@ -33,6 +33,10 @@ type answer struct {
 	Notes   []string   `json:"notes,omitempty"`
 	Omitted []omission `json:"omitted,omitempty"`
 	Source  source     `json:"source"`
+
+	// unlisted and incomplete tell a program what an answer about many clusters only sums up.
+	unlisted   []finding.Finding
+	incomplete bool
 }
 
 func (a *answer) base() *answer { return a }

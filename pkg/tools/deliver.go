@@ -39,8 +39,8 @@ type list struct {
 // deliver cuts an answer to size and makes its two forms.
 func deliver(full report, asked paging, whole bool) (*Result, error) {
 	a := full.base()
-	result := &Result{Stale: a.Source.Stale}
-	for _, f := range a.Findings {
+	result := &Result{Stale: a.Source.Stale || a.incomplete}
+	for _, f := range slices.Concat(a.Findings, a.unlisted) {
 		result.Findings = append(result.Findings, Finding{Code: string(f.Code), Severity: string(f.Severity), Subject: f.Subject})
 	}
 	for _, missing := range a.Source.Gaps {

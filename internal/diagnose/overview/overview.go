@@ -1,0 +1,111 @@
+// Package overview joins the other diagnoses: for the whole cluster, for a pool and for a node.
+package overview
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/controller"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/lifecycle"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/termination"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// diagnoses are in the order of cause and effect, which decides among findings of one severity.
+var diagnoses = []func(*diagnose.View) []finding.Finding{
+	controller.Findings,
+	nodeclass.Findings,
+	lifecycle.Findings,
+	termination.Findings,
+}
+
+// Findings returns what every diagnosis finds, worst first. Within a severity each code comes once
+// before any repeats, so that forty pools with one problem do not hide a second problem.
+func Findings(v *diagnose.View) []finding.Finding {
+	var all []finding.Finding
+	for _, diagnosis := range diagnoses {
+		all = append(all, diagnosis(v)...)
+	}
+	all = finding.Distinct(all)
+	type sort struct {
+		code     finding.Code
+		severity finding.Severity
+	}
+	type ranked struct{ index, severity, repeat int }
+	seen, order := map[sort]int{}, make([]ranked, len(all))
+	for i, f := range all {
+		order[i] = ranked{i, f.Severity.Rank(), seen[sort{f.Code, f.Severity}]}
+		seen[sort{f.Code, f.Severity}]++
+	}
+	slices.SortFunc(order, func(a, b ranked) int {
+		return cmp.Or(a.severity-b.severity, a.repeat-b.repeat, a.index-b.index)
+	})
+	findings := make([]finding.Finding, len(all))
+	for i, place := range order {
+		findings[i] = all[place.index]
+	}
+	return findings
+}
+
+// OfPool returns what keeps a pool from launching, worst first.
+func OfPool(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
+	findings := slices.Concat(nodeclass.Blocking(v, pool), nodeclass.MissingArchitecture(v, pool), nodeclass.PoolHealth(v, pool))
+	finding.Sort(findings)
+	return findings
+}
+
+// InPool is [OfPool] with the pool's failing claims, and whatever stops the controller.
+func InPool(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
+	var claims []*karpenter.Claim
+	for _, claim := range v.Claims() {
+		if claim.Pool.Label == pool.Name && claim.Progress.Stage != karpenter.StageDone {
+			claims = append(claims, claim)
+		}
+	}
+	findings := finding.Distinct(slices.Concat(OfPool(v, pool), lifecycle.ExplainAll(v, claims), lifecycle.RecentFailures(v, pool), controller.Down(v), controller.Stalls(v, pool)))
+	finding.Sort(findings)
+	return findings
+}
+
+// OfHost returns what is wrong with one claim or its node, the root cause first.
+func OfHost(v *diagnose.View, host state.Host) []finding.Finding {
+	claim := host.Claim
+	findings := slices.Concat(lifecycle.Explain(v, claim), termination.Explain(v, host))
+	if len(findings) > 0 || host.Terminating() {
+		// A controller that is down is the cause of a step that was never tried, and only adds to one that failed.
+		untried := !claim.Progress.Failed && (claim.Progress.Stage == karpenter.StageLaunch || len(findings) == 0 ||
+			findings[0].Code == finding.RegistrationIncomplete || findings[0].Code == finding.InitializationIncomplete)
+		if untried {
+			findings = append(controller.Down(v), findings...)
+		} else {
+			findings = append(findings, controller.Down(v)...)
+		}
+	}
+	if len(findings) > 0 && claim.ProviderID == "" && !claim.Terminating() {
+		findings = append(findings, controller.Stalled(v)...)
+	}
+	return findings
+}
+
+// OfHosts returns why some hosts are stuck, unhealthy or held, with one finding a cause.
+func OfHosts(v *diagnose.View, hosts []state.Host) []finding.Finding {
+	var (
+		starting []*karpenter.Claim
+		ailing   []*disruption.Profile
+	)
+	for _, host := range hosts {
+		switch standing, _ := StateOf(v, host); standing {
+		case Ready:
+		case Unhealthy, Terminating:
+			ailing = append(ailing, disruption.ProfileOf(v, host))
+		default:
+			starting = append(starting, host.Claim)
+		}
+	}
+	return append(lifecycle.ExplainAll(v, starting), termination.Of(v, ailing)...)
+}
