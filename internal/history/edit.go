@@ -48,11 +48,11 @@ func (r *Recorder) observeEdit(role karpenter.Kind, object *karpenter.Object, ch
 }
 
 // writer names the manager that made an edit: the one owner of some spec whose time has moved. That time
-// has whole seconds, so where none has moved it is the one owner of a changed field's top.
+// has whole seconds, so where none has moved it is the one owner of a changed field.
 func writer(before, after []metav1.ManagedFieldsEntry, changes []Change) string {
 	var moved, owners []string
 	for _, entry := range after {
-		if entry.Subresource != "" || entry.FieldsV1 == nil || !strings.Contains(string(entry.FieldsV1.Raw), `"f:spec"`) {
+		if !OwnsSpec(entry) {
 			continue
 		}
 		if !slices.ContainsFunc(before, func(old metav1.ManagedFieldsEntry) bool {
@@ -70,6 +70,11 @@ func writer(before, after []metav1.ManagedFieldsEntry, changes []Change) string 
 		}
 	}
 	return ""
+}
+
+// OwnsSpec reports whether a manager has written to its object's spec.
+func OwnsSpec(entry metav1.ManagedFieldsEntry) bool {
+	return entry.Subresource == "" && entry.FieldsV1 != nil && strings.Contains(string(entry.FieldsV1.Raw), `"f:spec"`)
 }
 
 func owns(entry metav1.ManagedFieldsEntry, change Change) bool {

@@ -4,8 +4,9 @@ package history
 // Karpenter's other events repeat a state, which the objects show better.
 var Reasons = []string{
 	"InsufficientCapacityError", "NodeClassNotReady", "AsyncProvisioningError",
-	"DisruptionLaunching", "DisruptionTerminating", "DeprovisioningLaunching", "DeprovisioningTerminating",
+	"DisruptionTerminating", "DeprovisioningTerminating",
 	"SpotInterrupted", "SpotRebalanceRecommendation", "InstanceStopping", "InstanceTerminating", "InstanceUnhealthy",
 	"CapacityReservationInstanceInterrupted", "TerminatingOnInterruption",
-	"Evicted", "Disrupted",
+	"Launched", "Registered", "Finalized",
+	"Evicted", "Disrupted", "Preempted",
 }

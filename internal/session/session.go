@@ -3,9 +3,12 @@ package session
 
 import (
 	"context"
+	"time"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/catalog"
+	"github.com/karpentermcp/karpenter-mcp/internal/controllerlog"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 	"github.com/karpentermcp/karpenter-mcp/pkg/kube"
@@ -14,16 +17,25 @@ import (
 // Session is one cluster: its source, and the model that the source feeds.
 type Session struct {
 	Source kube.Source
+	// Log is the controller's log, as far as it has been read.
+	Log *controllerlog.Tail
 
 	options kube.Options
 	store   *state.Store
-	feed    *catalog.Feed
+	// recorder is nil for a snapshot, in which nothing happens.
+	recorder *history.Recorder
+	feed     *catalog.Feed
 }
 
 func open(options kube.Options) *Session {
 	s := &Session{options: options}
 	s.store = state.NewStore(nil)
+	if isLive(options) {
+		s.recorder = history.NewRecorder(time.Now)
+		s.store = state.NewStore(s.recorder.Observe)
+	}
 	s.Source = kube.Open(options, s.store)
+	s.Log = newTail(s.Source, options)
 	s.feed = s.newFeed()
 	return s
 }
@@ -45,6 +57,9 @@ func (s *Session) View(ctx context.Context, kinds ...karpenter.Kind) (*diagnose.
 	view := diagnose.NewView(s.store.Current(), status.AsOf, unread...)
 	view.KubernetesVersion = status.KubernetesVersion
 	view.UseMetrics(func() (*catalog.Metrics, error) { return s.metrics(ctx) })
+	if s.recorder != nil {
+		view.History = s.recorder.Record()
+	}
 	return view, status, nil
 }
 

@@ -17,7 +17,9 @@ type Event struct {
 	// Message is free text: quote it.
 	Message string
 	// Source is the component that reported it, such as "karpenter" or "default-scheduler".
-	Source      string
+	Source string
+	// Host is the node of the kubelet that reported it.
+	Host        string
 	Warning     bool
 	Count       int32
 	First, Last time.Time
@@ -40,7 +42,7 @@ func reduceEvent(source *corev1.Event) *Event {
 		Kind: word(about.Kind), Namespace: word(about.Namespace), Name: about.Name, UID: string(about.UID),
 		Reason: word(source.Reason), Message: word(source.Message[:min(len(source.Message), maxEventMessage)]),
 		Source: word(cmp.Or(source.ReportingController, source.Source.Component)), Warning: source.Type == corev1.EventTypeWarning,
-		Count: max(source.Count, 1), key: key(source.Namespace, source.Name),
+		Host: word(source.Source.Host), Count: max(source.Count, 1), key: key(source.Namespace, source.Name),
 		First: cmp.Or(source.FirstTimestamp.UTC(), source.EventTime.UTC(), source.LastTimestamp.UTC(), source.CreationTimestamp.UTC()),
 	}
 	event.Last = cmp.Or(source.LastTimestamp.UTC(), event.First)

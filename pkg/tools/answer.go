@@ -87,6 +87,7 @@ func (q *question) source(needs []karpenter.Kind) source {
 			s.Gaps = append(s.Gaps, gap{Kind: string(missing.Kind), Reason: missing.Reason, Fix: missing.Fix})
 		}
 	}
+	s.Gaps = append(s.Gaps, q.otherGaps...)
 	if err := q.MetricsProblem(); err != nil {
 		s.Gaps = append(s.Gaps, gap{Kind: "Metrics", Reason: text.Quote(err.Error()), Fix: "Correct --metrics. Until then instance types and prices come from the built-in table."})
 	}

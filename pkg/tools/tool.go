@@ -42,6 +42,8 @@ type question struct {
 	ctx     context.Context //nolint:containedctx // A question lives as long as its call.
 	session *session.Session
 	status  kube.Status
+	// otherGaps are of what is no kind of object, such as the log.
+	otherGaps []gap
 }
 
 var (

@@ -45,7 +45,7 @@ func recentFailureEvents(v *diagnose.View) map[string][]*state.Event {
 		for _, reason := range failureReasons {
 			for _, event := range v.EventsWithReason(reason, v.Now.Add(-recent)) {
 				if event.Kind == "NodeClaim" || event.Kind == "Machine" {
-					byPool[poolName(event.Name)] = append(byPool[poolName(event.Name)], event)
+					byPool[PoolName(event.Name)] = append(byPool[PoolName(event.Name)], event)
 				}
 			}
 		}

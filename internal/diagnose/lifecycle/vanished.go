@@ -35,10 +35,11 @@ func failureEvent(v *diagnose.View, name string) *state.Event {
 
 // PoolNamedBy returns the pool whose name a claim's was generated from, if it still exists.
 func PoolNamedBy(v *diagnose.View, claimName string) *karpenter.Pool {
-	return v.Pool(poolName(claimName))
+	return v.Pool(PoolName(claimName))
 }
 
-func poolName(claimName string) string {
+// PoolName is the name that a claim's was generated from.
+func PoolName(claimName string) string {
 	return claimName[:max(strings.LastIndexByte(claimName, '-'), 0)]
 }
 
@@ -144,7 +145,7 @@ const offeringAvoided = 3 * time.Minute
 
 func earlierError(v *diagnose.View, event *state.Event) *state.Event {
 	for _, earlier := range slices.Backward(v.EventsWithReason(event.Reason, event.Last.Add(-offeringAvoided))) {
-		if earlier != event && !earlier.Last.After(event.Last) && poolName(earlier.Name) == poolName(event.Name) {
+		if earlier != event && !earlier.Last.After(event.Last) && PoolName(earlier.Name) == PoolName(event.Name) {
 			if meant := meaningOfEvent(v, earlier); meant.Fault != provider.FaultUnknown && !meant.guessed {
 				return earlier
 			}

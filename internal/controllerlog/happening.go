@@ -1,0 +1,129 @@
+package controllerlog
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// Step is what a log entry says happened to a machine.
+type Step int8
+
+// The steps. Those from Expired on are logged only at the debug level.
+const (
+	Created Step = iota
+	Launched
+	LaunchFailed
+	Registered
+	Disrupted
+	Abandoned // a disruption was called off
+	Interrupted
+	Repaired
+	Draining
+	Deleted
+	Expired
+	Drifted
+	TimedOut
+	Vanished // the cloud no longer has the instance
+)
+
+// Happening is one step of one machine. Whatever the release does not log is empty.
+type Happening struct {
+	At   time.Time
+	Step Step
+
+	Claim, Node, ProviderID, Pool    string
+	InstanceType, CapacityType, Zone string
+	// Reason is Karpenter's word for why, and Detail is free text.
+	Reason, Detail string
+}
+
+var steps = map[string]Step{
+	"created nodeclaim": Created, "created machine": Created,
+	"launched nodeclaim": Launched, "launched machine": Launched,
+	"failed launching nodeclaim": LaunchFailed,
+	"registered nodeclaim":       Registered, "registered machine": Registered,
+	"initialized nodeclaim": Registered, "initialized machine": Registered,
+	"initiating delete from interruption message": Interrupted,
+	"deleting unhealthy node":                     Repaired,
+	"deleted nodeclaim":                           Deleted, "deleted machine": Deleted, "deleted node": Deleted,
+	"tainted node": Draining, "cordoned node": Draining,
+	"deleting expired nodeclaim": Expired,
+	"marking drifted":            Drifted,
+	"terminating due to timeout": TimedOut, "terminating due to registration ttl": TimedOut,
+	"garbage collecting nodeclaim with no cloudprovider representation": Vanished,
+	"garbage collecting machine with no cloudprovider representation":   Vanished,
+}
+
+// happenings returns what an entry tells of machines, which is mostly nothing.
+func happenings(e *Entry) []Happening {
+	message := e.Message()
+	step, known := steps[message]
+	switch {
+	case known:
+	case strings.HasPrefix(message, "disrupting ") || strings.HasPrefix(message, "deprovisioning via "):
+		return disrupted(e, Disrupted)
+	case message == "failed terminating nodes while executing a disruption command":
+		return disrupted(e, Abandoned)
+	case e.Level == Error && isLaunchError(cmp.Or(e.Field("error"), message)):
+		step = LaunchFailed
+	default:
+		return nil
+	}
+	h := Happening{
+		At: e.Time, Step: step, Claim: e.Field("NodeClaim", "machine"), Node: e.Field("Node"), ProviderID: e.Field("provider-id"), Pool: e.Field("NodePool", "provisioner"),
+		InstanceType: e.Field("instance-type"), CapacityType: e.Field("capacity-type"), Zone: e.Field("zone"), Reason: e.Field("reason", "messageKind"),
+	}
+	if step == LaunchFailed {
+		h.Detail = cmp.Or(e.Cause(), message)
+	}
+	if h.Claim == "" && h.Node == "" {
+		return nil
+	}
+	return []Happening{h}
+}
+
+func isLaunchError(words string) bool {
+	return strings.HasPrefix(words, "launching nodeclaim, ") || strings.HasPrefix(words, "creating machine, ") || strings.HasPrefix(words, "creating instance, ")
+}
+
+var (
+	// sentence is how releases up to 1.1 announce a disruption. The method is left out from 1.0.
+	sentence = regexp.MustCompile(`via (?:(\w+) )?(delete|replace), terminating \d+ \w+ (?:\(\d+ pods\) )?(.*?)(?: and replacing with .*)?$`)
+	savings  = regexp.MustCompile(`savings: (\$\d+\.\d+)`)
+)
+
+func disrupted(e *Entry, step Step) []Happening {
+	command := e.Field("command")
+	named, _, _ := strings.Cut(command, "/")
+	common := Happening{At: e.Time, Step: step, Reason: cmp.Or(e.Field("reason"), named), Detail: e.Field("decision")}
+	if match := savings.FindStringSubmatch(command); match != nil && match[1] != "$0.00" {
+		common.Detail += ", to save " + match[1] + " an hour"
+	}
+	var all []Happening
+	if match := sentence.FindStringSubmatch(e.Message()); match != nil {
+		common.Reason, common.Detail = cmp.Or(match[1], common.Reason), match[2]
+		for candidate := range strings.SplitSeq(match[3], ", ") {
+			if parts := strings.Split(candidate, "/"); len(parts) == 3 {
+				h := common
+				h.Node, h.InstanceType, h.CapacityType = parts[0], parts[1], parts[2]
+				all = append(all, h)
+			}
+		}
+		return all
+	}
+	for candidate := range strings.SplitSeq(e.Field("disrupted-nodes"), "; ") {
+		h := common
+		into := map[string]*string{"Node": &h.Node, "NodeClaim": &h.Claim, "instance-type": &h.InstanceType, "capacity-type": &h.CapacityType}
+		for pair := range strings.FieldsSeq(candidate) {
+			if name, value, _ := strings.Cut(pair, "="); into[name] != nil {
+				*into[name] = value
+			}
+		}
+		if h.Claim != "" || h.Node != "" {
+			all = append(all, h)
+		}
+	}
+	return all
+}

@@ -1,0 +1,134 @@
+package controllerlog
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Query selects entries. The zero value selects all.
+type Query struct {
+	// Names are those of one object: an entry must have one of them as a whole word.
+	Names []string
+	// Prefix also matches, at the start of a word, and followed by the five characters of a generated name.
+	Prefix string
+	// Text is words that an entry must all have, in any case.
+	Text         string
+	Level        Level
+	Since, Until time.Time
+}
+
+// Group is entries that differ only in their numbers and objects.
+type Group struct {
+	Newest Entry
+	First  time.Time
+	Count  int
+	// Objects are a few of those that the entries are about.
+	Objects []string
+
+	order int
+}
+
+const (
+	maxGroups  = 4_000
+	maxObjects = 4
+)
+
+// search folds the entries that match a query.
+type search struct {
+	Query
+	words   [][]byte
+	lower   []byte
+	groups  map[uint64]*Group
+	matches int
+}
+
+func newSearch(query Query) *search {
+	return &search{Query: query, words: bytes.Fields(appendLower(nil, query.Text)), groups: map[uint64]*Group{}}
+}
+
+func (s *search) add(e *Entry) {
+	if !s.selects(e) {
+		return
+	}
+	s.matches++
+	group := s.groups[e.shape]
+	if group == nil {
+		if len(s.groups) == maxGroups {
+			for _, old := range s.result()[maxGroups/2:] {
+				delete(s.groups, old.Newest.shape)
+			}
+		}
+		group = &Group{First: e.Time}
+		s.groups[e.shape] = group
+	}
+	group.Count++
+	if e.Time.Before(group.First) {
+		group.First = e.Time
+	}
+	if !e.Time.Before(group.Newest.Time) {
+		group.Newest, group.order = *e, s.matches
+	}
+	// An error that repeats for one object is not worth looking through to the end.
+	if len(group.Objects) < maxObjects && group.Count < 500 {
+		if object := e.Object(); object != "" && !slices.Contains(group.Objects, object) {
+			group.Objects = append(group.Objects, object)
+		}
+	}
+}
+
+func (s *search) selects(e *Entry) bool {
+	if e.Level < s.Level || !e.Time.IsZero() && (e.Time.Before(s.Since) || !s.Until.IsZero() && e.Time.After(s.Until)) {
+		return false
+	}
+	if len(s.Names) > 0 && !slices.ContainsFunc(s.Names, func(name string) bool { return hasWord(e.content, name, 0) }) && !hasWord(e.content, s.Prefix, 5) {
+		return false
+	}
+	if len(s.words) > 0 {
+		s.lower = appendLower(s.lower[:0], e.content)
+	}
+	return !slices.ContainsFunc(s.words, func(word []byte) bool { return !bytes.Contains(s.lower, word) })
+}
+
+// appendLower spells a field as answers do, name=value, so that it can be searched for so.
+func appendLower(to []byte, s string) []byte {
+	to = append(to, s...)
+	for i, c := range to {
+		if c-'A' <= 'Z'-'A' {
+			to[i] += 'a' - 'A'
+		} else if c == beforeValue[0] {
+			to[i] = '='
+		}
+	}
+	return to
+}
+
+// hasWord reports whether content has a word that is start and so many more characters.
+// A node's name also matches without its domain.
+func hasWord(content, start string, more int) bool {
+	for from := 0; start != ""; {
+		at := strings.Index(content[from:], start)
+		if at < 0 {
+			break
+		}
+		at, from = from+at, from+at+len(start)
+		end := from
+		for end < len(content) && inName(rune(content[end])) && content[end] != '.' {
+			end++
+		}
+		if end-from == more && (at == 0 || !inName(rune(content[at-1]))) {
+			return true
+		}
+	}
+	return false
+}
+
+// result has the newest group first.
+func (s *search) result() []*Group {
+	return slices.SortedFunc(maps.Values(s.groups), func(a, b *Group) int {
+		return cmp.Or(b.Newest.Time.Compare(a.Newest.Time), cmp.Compare(b.order, a.order))
+	})
+}

@@ -1,0 +1,131 @@
+package timeline
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+)
+
+// podReasons are those of the events in which Karpenter, a kubelet or the scheduler ends a pod.
+var podReasons = []string{"Evicted", "Disrupted", "Preempted"}
+
+// loss is a pod that was ended.
+type loss struct {
+	mark
+	namespace, pod, workload string
+	// words are the event's, if there is one.
+	words string
+	// machine is nil where the pod's node is not known, and guessed when only the time ties the two.
+	machine *machine
+	guessed bool
+	// other is set when it was not Karpenter's doing.
+	other bool
+}
+
+// generated matches what controllers append to a workload's name, in the alphabet that Kubernetes uses for it.
+var generated = regexp.MustCompile(`(?:(?:-[bcdfghj-np-tv-xz2456789]{6,10}|-\d{8})?-[bcdfghj-np-tv-xz2456789]{5}|-\d+)$`)
+
+// losses returns the pods that a query selects, oldest first.
+func (f *fleet) losses(q *Query) []*loss {
+	type pod struct{ namespace, name string }
+	var losses []*loss
+	known := map[pod][]*loss{}
+	for _, d := range f.v.History.Departures {
+		if !q.selectsPod(d.Namespace, d.Pod, d.Workload.Name) {
+			continue
+		}
+		// A pod that ended while its node only waited for a replacement ended by itself.
+		if m := f.nodeAt(d.Node, d.At); m != nil && m.removal != nil && d.At.Unix() >= cmp.Or(m.draining, m.gone, mark{at: f.v.Now.Unix() + sameMoment + 1}).at-sameMoment {
+			l := &loss{mark: mark{d.At.Unix(), fromWatch}, namespace: d.Namespace, pod: d.Pod, workload: d.Workload.Name, machine: m}
+			losses, known[pod{d.Namespace, d.Pod}] = append(losses, l), append(known[pod{d.Namespace, d.Pod}], l)
+		}
+	}
+	removals := f.removals()
+	for _, event := range eventsWith(f.v, podReasons, q.Since) {
+		if event.Kind != "Pod" || !q.mayBePod(event.Namespace, event.Name) || !q.covers(event.First.Unix(), event.Last.Unix()) {
+			continue
+		}
+		// The watch sees a pod go at the end of its grace period.
+		same := known[pod{event.Namespace, event.Name}]
+		if at := slices.IndexFunc(same, func(l *loss) bool {
+			return l.at >= event.First.Unix()-sameMoment && l.at < event.Last.Unix()+longestWait
+		}); at >= 0 && byKarpenter(event) {
+			same[at].note(event.First, fromEvents)
+			same[at].words = event.Message
+		} else if l := f.lossOf(event, removals); q.selectsPod(l.namespace, l.pod, l.workload) {
+			losses = append(losses, l)
+		}
+	}
+	losses = slices.DeleteFunc(losses, func(l *loss) bool { return !q.covers(l.at, l.at) })
+	slices.SortStableFunc(losses, func(a, b *loss) int { return cmp.Compare(a.at, b.at) })
+	return losses
+}
+
+func byKarpenter(event *state.Event) bool {
+	return strings.HasPrefix(event.Message, "Evicted pod") || strings.HasPrefix(event.Message, "Deleting the pod to accommodate")
+}
+
+func (f *fleet) lossOf(event *state.Event, removals []*machine) *loss {
+	l := &loss{mark: mark{event.First.Unix(), fromEvents}, namespace: event.Namespace, pod: event.Name, words: event.Message, other: !byKarpenter(event)}
+	if l.workload = event.Name; generated.MatchString(event.Name) {
+		l.workload = event.Name[:generated.FindStringIndex(event.Name)[0]]
+	}
+	if l.other {
+		return l
+	}
+	for _, about := range f.v.EventsAbout("Pod", event.Namespace, event.Name) {
+		node := about.Host
+		if assigned, found := strings.CutPrefix(about.Message, "Successfully assigned "); found {
+			_, node, _ = strings.Cut(assigned, " to ")
+		}
+		// A StatefulSet's pods have one name, and only the UID tells them apart.
+		if m := f.nodeAt(node, event.First); m != nil && m.removal != nil && about.UID == event.UID {
+			l.machine = m
+			return l
+		}
+	}
+	l.machine, l.guessed = f.onlyDraining(removals, event.First, l.cause()), true
+	return l
+}
+
+// cause is what the eviction's own event gives, or Unknown.
+func (l *loss) cause() Cause {
+	if _, reason, given := strings.Cut(l.words, "Evicted pod: "); given && causeNamed(reason).voluntary() {
+		return causeNamed(reason)
+	}
+	return Unknown
+}
+
+// removals are the machines that had pods to lose, by the start of their drains.
+func (f *fleet) removals() []*machine {
+	removals := slices.DeleteFunc(slices.Clone(f.machines), func(m *machine) bool {
+		return m.removal == nil || m.twin || m.failedToLaunch() || m.removal.cause == Empty || m.removal.cause == NeverJoined || m.exists && !m.draining.seen()
+	})
+	slices.SortStableFunc(removals, func(a, b *machine) int { return cmp.Compare(a.removal.at, b.removal.at) })
+	return removals
+}
+
+// onlyDraining returns the one machine that was being drained at a time, for a cause if that is known.
+func (f *fleet) onlyDraining(removals []*machine, at time.Time, cause Cause) (only *machine) {
+	end, _ := slices.BinarySearchFunc(removals, at.Unix()+1, func(m *machine, at int64) int { return cmp.Compare(m.removal.at, at+1) })
+	for _, m := range slices.Backward(removals[:end]) {
+		if at.Unix()-m.removal.at > longestWait {
+			break
+		}
+		drained := m.removal.at + int64(clearedWithin/time.Second)
+		if m.gone.seen() {
+			drained = m.gone.at + sameMoment
+		}
+		if (m.exists || at.Unix() <= drained) && (cause == Unknown || cause == m.removal.cause) {
+			if only != nil {
+				return nil
+			}
+			only = m
+		}
+	}
+	return only
+}

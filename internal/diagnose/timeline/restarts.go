@@ -1,0 +1,126 @@
+package timeline
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+)
+
+func (l *loss) reason() string {
+	switch {
+	case l.other:
+		return "not_karpenter"
+	case l.machine != nil:
+		return string(l.machine.removal.cause)
+	}
+	return string(l.cause())
+}
+
+// explainLosses gives one finding a cause, the latest first.
+func (f *fleet) explainLosses(losses []*loss) []finding.Finding {
+	newest := slices.Clone(losses)
+	slices.Reverse(newest)
+	return lo.Map(lo.PartitionBy(newest, (*loss).reason), func(group []*loss, _ int) finding.Finding { return f.explainLoss(group) })
+}
+
+func (f *fleet) explainLoss(group []*loss) finding.Finding {
+	last := group[0]
+	workloads := lo.Uniq(lo.Map(group, func(l *loss, _ int) string { return l.namespace + "/" + l.workload }))
+	found := finding.Finding{Code: finding.HistoryPodsEvicted, Severity: finding.Info, Confidence: finding.Confirmed, Subject: "Pod/" + last.namespace + "/" + last.pod}
+	found.Summary = fmt.Sprintf("%s of %s ended%s at %s", text.Count(len(group), "pod"), text.Value(text.List(workloads, 3)),
+		text.Verb(len(group), "", ", the last"), text.When(last.time(), f.v.Now))
+	found.Add(found.Subject, "event", last.words)
+	switch m := last.machine; {
+	case last.other:
+		found.Code, found.Summary = finding.HistoryOtherRestart, found.Summary+", and not through Karpenter."
+	case m != nil:
+		found.Summary += fmt.Sprintf(": %s was removed %s.", m.title(), m.why())
+		if f.prove(&found, m); last.guessed {
+			found.Add(m.ref(), "tied to the pod by", "being the only node drained then")
+			if last.cause() == Unknown {
+				found.Confidence = finding.Likely
+			}
+		}
+	case last.cause() != Unknown:
+		found.Summary += ": its node, which is not on record, was removed because " + last.cause().because() + "."
+		found.Fix = causes[last.cause()].fix
+	default:
+		found.Summary += ": Karpenter drained its node. Which node, and why, is not on record."
+	}
+	if len(group) > 1 {
+		found.Covers(lo.Map(group, func(l *loss, _ int) string { return text.Value(l.pod) }))
+	}
+	return found
+}
+
+// podsOf returns the pods that a workload has now, the newest first.
+func (f *fleet) podsOf(q *Query) []*state.Pod {
+	var pods []*state.Pod
+	for _, replicas := range f.v.Templates(q.Namespace) {
+		if replicas.Workload.Name == q.Workload {
+			pods = slices.AppendSeq(pods, f.v.PodsOf(replicas.Template))
+		}
+	}
+	slices.SortStableFunc(pods, func(a, b *state.Pod) int { return b.Created().Compare(a.Created()) })
+	return pods
+}
+
+// successors explains restarts of which no record is left, by a pod that was made while one node was drained.
+func (f *fleet) successors(pods []*state.Pod, q *Query) (findings []finding.Finding, removed []*machine) {
+	removals := f.removals()
+	for _, pod := range pods {
+		if !q.covers(pod.Created().Unix(), pod.Created().Unix()) || pod.Daemon {
+			continue
+		}
+		m := f.onlyDraining(removals, pod.Created(), Unknown)
+		if m == nil || slices.Contains(removed, m) || len(removed) == finding.MaxAffected || !samePool(m, f.poolOf(pod)) {
+			continue
+		}
+		found := finding.Finding{
+			Code: finding.HistoryPodsEvicted, Severity: finding.Info, Subject: pod.Template.Ref(),
+			Summary: fmt.Sprintf("%s got a new pod at %s, while %s was being removed %s. No record says that the old pod ran there.",
+				pod.WorkloadKey(), text.When(pod.Created(), f.v.Now), m.title(), m.why()),
+		}
+		found.Add(pod.Ref(), "created after the drain began", text.Duration(pod.Created().Sub(m.removal.time())))
+		f.prove(&found, m)
+		found.Confidence = finding.Likely
+		findings, removed = append(findings, found), append(removed, m)
+	}
+	return findings, removed
+}
+
+func samePool(m *machine, pool string) bool { return m.pool == "" || pool == "" || m.pool == pool }
+
+func (f *fleet) poolOf(pod *state.Pod) string {
+	if m := f.nodeAt(pod.Node, f.v.Now); m != nil {
+		return m.pool
+	}
+	return ""
+}
+
+// containerRestarts reports the latest restart in place, which no removal of a node causes.
+func (f *fleet) containerRestarts(pods []*state.Pod, q *Query) []finding.Finding {
+	pods = lo.Filter(pods, func(pod *state.Pod, _ int) bool {
+		ended := pod.Restarts().LastEnded
+		return !ended.IsZero() && q.covers(ended.Unix(), ended.Unix())
+	})
+	if len(pods) == 0 {
+		return nil
+	}
+	pod := slices.MaxFunc(pods, func(a, b *state.Pod) int { return a.Restarts().LastEnded.Compare(b.Restarts().LastEnded) })
+	last := pod.Restarts()
+	found := finding.Finding{
+		Code: finding.HistoryOtherRestart, Severity: finding.Info, Confidence: finding.Confirmed, Subject: pod.Ref(),
+		Summary: fmt.Sprintf("A container of %s ended at %s and was restarted on the same node, which is not Karpenter's doing.", pod.Key(), text.When(last.LastEnded, f.v.Now)),
+		Fix:     "Read the log of the container that ended.",
+	}
+	found.Add(pod.Ref(), "last state", fmt.Sprintf("%s, exit code %d, %s", cmp.Or(last.LastReason, "terminated"), last.LastExitCode, text.Count(int(last.Count), "restart")))
+	found.Suggest("kubectl logs --previous " + text.Shell(pod.Name) + " -n " + text.Shell(pod.Namespace))
+	return []finding.Finding{found}
+}

@@ -1,0 +1,193 @@
+package timeline
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/controllerlog"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/lifecycle"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// Query selects a part of the history. What is empty selects all.
+type Query struct {
+	Since, Until time.Time
+	Pool         string
+	// Name is a claim's, node's, instance's, pool's or class's.
+	Name string
+	// Workload may also be a pod's name.
+	Namespace, Workload string
+}
+
+// covers reports whether a span, in seconds since 1970, meets the query's.
+func (q *Query) covers(from, to int64) bool {
+	return (q.Since.IsZero() || to >= q.Since.Unix()) && (q.Until.IsZero() || from <= q.Until.Unix())
+}
+
+func (q *Query) mayBePod(namespace, pod string) bool {
+	return (q.Namespace == "" || namespace == q.Namespace) && strings.HasPrefix(pod, q.Workload)
+}
+
+func (q *Query) selectsPod(namespace, pod, workload string) bool {
+	return q.mayBePod(namespace, pod) && (q.Workload == "" || q.Workload == workload || q.Workload == pod)
+}
+
+// Story is the answer to a query.
+type Story struct {
+	Findings []finding.Finding
+	// Entries has the newest first.
+	Entries []Entry
+	// Unknown is set when nothing at any time has the name, pool or workload; Known then has those that there are.
+	Unknown bool
+	Known   []string
+	// Candidates is set when no pod of the workload is known to have ended, and the entries are the
+	// removals that could have ended one.
+	Candidates bool
+}
+
+// Tell answers a query.
+func Tell(v *diagnose.View, log []controllerlog.Happening, q Query) Story {
+	f := gather(v, log)
+	machines := lo.Filter(f.machines, func(m *machine, _ int) bool {
+		return q.Name != "" && m.isNamed(q.Name) && (q.Pool == "" || samePool(m, q.Pool))
+	})
+	switch {
+	case q.Workload != "" || q.Namespace != "":
+		return f.ofPods(&q)
+	case len(machines) > 0:
+		return f.ofMachines(machines, &q)
+	}
+	q.Pool, q.Name = cmp.Or(q.Name, q.Pool), ""
+	return f.ofPools(&q)
+}
+
+// ofPools takes the query's pool for a class's name where no pool has it.
+func (f *fleet) ofPools(q *Query) Story {
+	pools, classes := map[string]bool{q.Pool: true}, map[string]bool{}
+	if pool := f.v.Pool(q.Pool); pool != nil {
+		classes[pool.Template.Class.Name] = true
+	} else {
+		classes[q.Pool] = true
+		for _, pool := range f.v.Pools() {
+			pools[pool.Name] = pool.Template.Class.Name == q.Pool
+		}
+	}
+	items := editItems(f.v, func(role karpenter.Kind, name string) bool {
+		return q.Pool == "" || role == karpenter.KindNodePool && name == q.Pool || role == karpenter.KindNodeClass && classes[name]
+	})
+	machines := lo.Filter(f.machines, func(m *machine, _ int) bool { return !m.twin && (q.Pool == "" || pools[m.pool]) })
+	if q.Pool != "" && len(items)+len(machines) == 0 && f.v.Pool(q.Pool) == nil {
+		known := lo.Map(f.v.Pools(), func(pool *karpenter.Pool, _ int) string { return pool.Name })
+		for _, m := range f.machines {
+			known = append(known, m.claim, m.node)
+		}
+		return Story{Unknown: true, Known: lo.Compact(known)}
+	}
+	items = slices.DeleteFunc(items, func(it item) bool { return !q.covers(it.at, it.at) })
+	for _, m := range machines {
+		items = f.appendItems(items, m, q)
+	}
+	findings := f.loops(machines, q)
+	finding.Sort(findings)
+	return Story{Findings: findings, Entries: f.fold(items)}
+}
+
+// ofMachines has several only where the cloud gave a node's name out again.
+func (f *fleet) ofMachines(machines []*machine, q *Query) (story Story) {
+	slices.SortStableFunc(machines, func(a, b *machine) int { return cmp.Compare(b.born().at, a.born().at) })
+	var items []item
+	for _, m := range machines {
+		items = f.appendStory(items, m, q)
+		switch {
+		case m.failedToLaunch() && !m.exists:
+			story.Findings = append(story.Findings, f.explainFailure(m)...)
+		case m.removal != nil && q.covers(m.removal.at, max(m.removal.at, m.gone.at)):
+			story.Findings = append(story.Findings, f.explainRemoval(m))
+		}
+	}
+	if slices.ContainsFunc(machines, func(m *machine) bool { return m.removal != nil }) {
+		for _, l := range f.losses(&Query{Since: machines[len(machines)-1].draining.time().Add(-time.Minute), Until: q.Until}) {
+			if slices.Contains(machines, l.machine) && q.covers(l.at, l.at) {
+				items = append(items, l.item())
+			}
+		}
+	}
+	story.Entries = f.fold(items)
+	return story
+}
+
+// appendStory adds a machine's items, after the edit that made it drift.
+func (f *fleet) appendStory(items []item, m *machine, q *Query) []item {
+	if edit := f.editBefore(m); edit != nil && !slices.ContainsFunc(items, func(it item) bool { return it.edit == edit }) {
+		items = append(items, item{mark: mark{edit.At.Unix(), fromWatch}, kind: Kind(edit.Action), edit: edit})
+	}
+	return f.appendItems(items, m, q)
+}
+
+func (l *loss) item() item {
+	return item{mark: l.mark, kind: KindEvicted, reason: l.reason(), machine: l.machine, loss: l}
+}
+
+func (f *fleet) explainFailure(m *machine) []finding.Finding {
+	if findings := lifecycle.Vanished(f.v, m.claim); len(findings) > 0 && m.failed.from != fromLog {
+		return findings
+	}
+	found := finding.Finding{Code: f.launchCode(m), Severity: finding.Warning, Confidence: finding.Confirmed, Subject: m.ref(), Summary: m.title() + " failed to launch, and is gone."}
+	found.Add(m.ref(), "error", m.failure)
+	return []finding.Finding{found}
+}
+
+func (f *fleet) ofPods(q *Query) (story Story) {
+	losses := slices.DeleteFunc(f.losses(q), func(l *loss) bool { return q.Pool != "" && (l.machine == nil || l.machine.pool != q.Pool) })
+	story.Findings = f.explainLosses(losses)
+	machines := lo.Uniq(lo.FilterMap(losses, func(l *loss, _ int) (*machine, bool) { return l.machine, l.machine != nil }))
+	var pods []*state.Pod
+	if q.Workload != "" {
+		pods = f.podsOf(q)
+		story.Findings = append(story.Findings, f.containerRestarts(pods, q)...)
+	}
+	if len(story.Findings) == 0 {
+		if story.Unknown, story.Known = f.unknownPods(pods, q); story.Unknown {
+			return story
+		}
+		story.Findings, machines = f.successors(pods, q)
+	}
+	if story.Candidates = len(story.Findings) == 0; story.Candidates {
+		pools := lo.Keyify(lo.Map(pods, func(pod *state.Pod, _ int) string { return f.poolOf(pod) }))
+		machines = lo.Filter(f.removals(), func(m *machine, _ int) bool {
+			return (len(pods) == 0 || m.pool == "" || lo.HasKey(pools, m.pool)) && (q.Pool == "" || m.pool == q.Pool)
+		})
+	}
+	var items []item
+	for _, m := range machines {
+		items = f.appendStory(items, m, q)
+	}
+	items = slices.DeleteFunc(items, func(it item) bool { return it.kind == KindLaunched || it.kind == KindLaunchFailed })
+	for _, l := range losses {
+		items = append(items, l.item())
+	}
+	story.Entries = f.fold(items)
+	return story
+}
+
+// unknownPods reports whether the workload or namespace has no pod now, nor lost one at any time on record.
+func (f *fleet) unknownPods(pods []*state.Pod, q *Query) (unknown bool, known []string) {
+	templates := f.v.Templates(q.Namespace)
+	switch {
+	case len(pods) > 0, q.Workload == "" && (len(templates) > 0 || f.v.Namespace(q.Namespace) != nil), !f.v.Read(karpenter.KindPod),
+		len(f.losses(&Query{Namespace: q.Namespace, Workload: q.Workload})) > 0:
+		return false, nil
+	case q.Workload == "" || len(templates) == 0:
+		return true, lo.Uniq(lo.Map(f.v.Templates(""), func(r state.Replicas, _ int) string {
+			return lo.Ternary(q.Workload == "", r.Namespace, r.WorkloadKey())
+		}))
+	}
+	return true, lo.Uniq(lo.Map(templates, func(r state.Replicas, _ int) string { return r.Workload.Name }))
+}
