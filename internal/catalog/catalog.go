@@ -43,6 +43,8 @@ type Type struct {
 	Seen *Sighting
 
 	row int
+	// devices is the table's cell.
+	devices string
 }
 
 // Sighting is what the cluster's own machines of one type show.
@@ -72,11 +74,16 @@ type Catalog struct {
 	metrics     *Metrics
 	columns     sync.Map // label to *column
 	unavailable sync.Map // market to *Set
+	prices      sync.Map // market to []Price
+	accelerated func() *Set
+	// unsized are the names of types whose size no source gives.
+	unsized []string
 }
 
 // New merges the sources. The metrics may be nil.
 func New(p *provider.Provider, region string, metrics *Metrics, seen []Sighting) *Catalog {
 	c := &Catalog{Provider: p, Region: region, table: tableOf(p.Cloud), metrics: cmp.Or(metrics, &Metrics{})}
+	c.accelerated = sync.OnceValue(c.findAccelerated)
 	sightings := map[string]*Sighting{}
 	for i := range seen {
 		sightings[seen[i].Name] = &seen[i]
@@ -106,12 +113,13 @@ func New(p *provider.Provider, region string, metrics *Metrics, seen []Sighting)
 func (c *Catalog) add(name string, seen *Sighting) {
 	row := c.table.find(name)
 	number := func(column string) int64 { return c.table.number(row, column) }
-	t := Type{Name: name, Seen: seen, row: row, Interfaces: number("interfaces"), Addresses: number("addresses"), Branches: number("branches"), DiskGB: number("disk")}
+	t := Type{Name: name, Seen: seen, row: row, devices: c.table.cell(row, "devices"), Interfaces: number("interfaces"), Addresses: number("addresses"), Branches: number("branches"), DiskGB: number("disk")}
 	reported, listed := c.metrics.sizes[name]
 	labelled, measured := c.sizeSeen(seen)
 	t.CPUs = cmp.Or(reported.cpus, labelled.cpus, max(number("cpus"), 0), measured.cpus)
 	t.MemoryMiB = cmp.Or(reported.memoryMiB, labelled.memoryMiB, max(number("memory"), 0), measured.memoryMiB)
 	if t.CPUs <= 0 || t.MemoryMiB <= 0 {
+		c.unsized = append(c.unsized, name)
 		return
 	}
 	if len(c.Types) == maxTypes {
@@ -178,6 +186,21 @@ func (c *Catalog) Lists(requirements requirement.Set) bool {
 	})
 }
 
+// Omits reports whether a constraint asks, by name or by family, for a type that is known to exist but is not described.
+func (c *Catalog) Omits(constraint requirement.Constraint) bool {
+	byFamily := strings.HasSuffix(constraint.Key, "/instance-family")
+	if _, finite := constraint.Values(); !finite || !byFamily && constraint.Key != corev1.LabelInstanceTypeStable {
+		return false
+	}
+	return slices.ContainsFunc(c.unsized, func(name string) bool {
+		if byFamily {
+			name, _, _ = strings.Cut(name, ".")
+		}
+		// A family that lacks only its metal sizes is described well enough.
+		return constraint.Allows(name) && (!byFamily || c.column(constraint.Key).types[name] == nil)
+	})
+}
+
 // tabled are the extended resources that the table's devices column would name.
 var tabled = []corev1.ResourceName{"nvidia.com/gpu", "amd.com/gpu", "habana.ai/gaudi", "aws.amazon.com/neuron", "aws.amazon.com/neuroncore"}
 
@@ -186,7 +209,7 @@ func (c *Catalog) Devices(i int, name corev1.ResourceName) int64 {
 	t := &c.Types[i]
 	if t.Seen != nil && slices.Contains(tabled, name) {
 		count := t.Seen.Capacity[name]
-		if !count.IsZero() || c.table.cell(t.row, "devices") == "" {
+		if !count.IsZero() || t.devices == "" {
 			return count.Value()
 		}
 	}
@@ -195,7 +218,7 @@ func (c *Catalog) Devices(i int, name corev1.ResourceName) int64 {
 		count := t.Seen.capacity()[name]
 		return count.Value()
 	case slices.Contains(tabled, name):
-		return devicesIn(c.table.cell(t.row, "devices"), name)
+		return devicesIn(t.devices, name)
 	case c.Provider.Cloud != provider.CloudAWS:
 		return 0
 	case name == "vpc.amazonaws.com/pod-eni":
@@ -224,4 +247,13 @@ func devicesIn(cell string, name corev1.ResourceName) int64 {
 		}
 	}
 	return 0
+}
+
+// Accelerated reports whether a type is known to have GPUs or other accelerators.
+func (c *Catalog) Accelerated(i int) bool { return c.accelerated().Has(i) }
+
+func (c *Catalog) findAccelerated() *Set {
+	return new(c.All.Where(func(i int) bool {
+		return slices.ContainsFunc(tabled, func(name corev1.ResourceName) bool { return c.Devices(i, name) > 0 })
+	}))
 }

@@ -61,6 +61,21 @@ func (c *Catalog) Price(name, zone, capacityType string) Price {
 	return cheapest
 }
 
+// Prices is [Catalog.Price] for every type, by index.
+func (c *Catalog) Prices(zone, capacityType string) []Price {
+	key := market{zone, capacityType}
+	if known, found := c.prices.Load(key); found {
+		prices, _ := known.([]Price)
+		return prices
+	}
+	prices := make([]Price, len(c.Types))
+	for i := range c.Types {
+		prices[i] = c.Price(c.Types[i].Name, zone, capacityType)
+	}
+	c.prices.Store(key, prices)
+	return prices
+}
+
 func (c *Catalog) listPrice(name string) Price {
 	row := c.table.find(name)
 	if row < 0 {

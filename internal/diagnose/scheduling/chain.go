@@ -1,0 +1,186 @@
+package scheduling
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/controller"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/lifecycle"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+const (
+	// batchPatience covers Karpenter's batching, and a slow pass over many pods.
+	batchPatience = 90 * time.Second
+	// wordLife is how long a FailedScheduling event counts: Karpenter repeats it every five minutes.
+	wordLife = 7 * time.Minute
+)
+
+func down(v *diagnose.View) []finding.Finding {
+	type key struct{}
+	return diagnose.Once(v, key{}, func() []finding.Finding { return controller.Down(v) })
+}
+
+// poolTrouble is what keeps a pool that is ready from delivering nodes.
+type poolTrouble struct{ stalls, failures []finding.Finding }
+
+func troubleOf(v *diagnose.View, pool *karpenter.Pool) poolTrouble {
+	type key struct{ pool *karpenter.Pool }
+	return diagnose.Once(v, key{pool}, func() poolTrouble {
+		return poolTrouble{controller.Stalls(v, pool), pressing(lifecycle.RecentFailures(v, pool))}
+	})
+}
+
+// withoutClaim explains pods for which no node is on its way.
+func (w *Waiting) withoutClaim(v *diagnose.View, s *seats) []finding.Finding {
+	c, sample := w.choice, s.standing[0]
+	if c.UsesDRA {
+		return []finding.Finding{withWords(v, usesDRA(c.pod), sample)}
+	}
+	if refusal := c.refusal(v, len(s.standing)); len(refusal) > 0 {
+		// Where our rules cannot be sure, the reader should see Karpenter's own word beside them.
+		if refusal[0].Confidence != finding.Confirmed && refusal[0].Subject == c.pod.Ref() {
+			refusal[0] = withKarpentersWord(v, refusal[0], sample)
+		}
+		if c.pool == nil && c.first >= 0 && len(s.vanished) > 0 && refusal[0].Code == finding.PodNoOffering {
+			return append(s.vanished, refusal...)
+		}
+		return refusal
+	}
+	if findings := down(v); len(findings) > 0 {
+		return findings
+	}
+	trouble := troubleOf(v, c.pool)
+	switch fresh := v.Now.Sub(oldest(s.standing)) < batchPatience && karpentersWord(v, sample) == nil; {
+	case len(s.vanished) > 0:
+		return slices.Concat(s.vanished, trouble.stalls)
+	case len(trouble.stalls) > 0:
+		return slices.Concat(trouble.stalls, asLikely(trouble.failures))
+	case len(trouble.failures) > 0:
+		return asLikely(trouble.failures)
+	case len(s.nearby) > 0 && karpentersWord(v, sample) == nil:
+		return w.withClaim(v, &seats{claims: s.nearby, seated: s.standing})
+	case fresh:
+		f := aboutPod(c.pod, finding.PodAwaitingNode, false, "is new and fits NodePool "+c.pool.Name+". Karpenter gathers pods for some seconds before it launches.")
+		f.Severity, f.Fix = finding.Info, "Ask again in a minute."
+		return []finding.Finding{f}
+	}
+	return w.unexplained(v, s)
+}
+
+func oldest(pods []*state.Pod) time.Time {
+	return lo.EarliestBy(pods, (*state.Pod).Created).Created()
+}
+
+func (w *Waiting) unexplained(v *diagnose.View, s *seats) []finding.Finding {
+	c, sample := w.choice, s.standing[0]
+	if c.verdict(v) != Yes {
+		if barren := lo.Filter(PoolFindings(v, c.pool), func(f finding.Finding, _ int) bool { return f.Code == finding.NodePoolNoInstanceTypes }); len(barren) > 0 {
+			barren[0].Severity = finding.Critical
+			return barren
+		}
+	}
+	f := aboutPod(c.pod, finding.PodUnexplained, false, "fits NodePool "+c.pool.Name+" by every rule that could be checked, yet no node is on its way.")
+	f.Fix = "Read the controller's view with search_controller_logs name=" + sample.Name + "."
+	switch {
+	case s.offered != nil && karpentersWord(v, sample) == nil:
+		f.Summary = c.pod.WorkloadKey() + " gets no new node because Karpenter expects it to fit on one that is ready, and the scheduler does not put it there."
+		f.Evidence = append(f.Evidence, v.EventEvidence(s.offered))
+		f.Fix = "Compare the scheduler's reason with that node: volume attachment limits, or taints and labels that its NodePool does not declare, can make the two disagree."
+	case c.volumes.unknown:
+		f.Summary += " Its volumes could not be read, and may tie it to a zone."
+	case c.open:
+		f.Summary += " Which instance types the pool has, and their sizes, is not known here."
+	case c.verdict(v) != Yes:
+		f.Summary += " Its instance types come from " + c.catalog.Origin() + ", and may not all be on offer."
+	}
+	return append([]finding.Finding{withWords(v, f, sample)}, nodeclass.PoolHealth(v, c.pool)...)
+}
+
+// withClaim explains pods for which Karpenter has made a claim.
+func (w *Waiting) withClaim(v *diagnose.View, s *seats) []finding.Finding {
+	c, claim := w.choice, s.claims[0]
+	if findings := slices.Concat(c.imageless(v), explainClaims(v, s.claims)); len(findings) > 0 {
+		if !s.nominated && findings[0].Code != finding.ImageArchitectureMissing {
+			findings = asLikely(findings)
+		}
+		return finding.Distinct(findings)
+	}
+	if findings := down(v); len(findings) > 0 {
+		return findings
+	}
+	f := aboutPod(c.pod, finding.PodAwaitingNode, s.nominated, fmt.Sprintf("waits for %s, made %s ago.", claim.Ref(), text.Since(claim.Created, v.Now)))
+	if len(s.claims) > 1 {
+		f.Summary = fmt.Sprintf("%s waits for %d nodes that are on their way, such as %s.", c.pod.WorkloadKey(), len(s.claims), claim.Ref())
+	}
+	f.Severity, f.Fix = finding.Info, "Wait. To follow it: explain_nodeclaim name="+claim.Name+"."
+	if condition := claim.Progress.Condition; condition.Present() {
+		f.Evidence = append(f.Evidence, v.ConditionEvidence(&claim.Object, condition))
+	}
+	pool := v.PoolOf(claim)
+	if pool == nil {
+		return []finding.Finding{f}
+	}
+	// A claim that is fine so far may only be the latest of many that failed.
+	if claim.ProviderID == "" {
+		return slices.Concat(asLikely(troubleOf(v, pool).failures), []finding.Finding{f})
+	}
+	return append([]finding.Finding{f}, nodeclass.PoolHealth(v, pool)...)
+}
+
+func explainClaims(v *diagnose.View, claims []*karpenter.Claim) []finding.Finding {
+	troubled := lo.Filter(claims, func(claim *karpenter.Claim, _ int) bool { return lifecycle.Troubled(v, claim) })
+	if len(troubled) == 0 {
+		return nil
+	}
+	type key struct {
+		first *karpenter.Claim
+		count int
+	}
+	return diagnose.Once(v, key{troubled[0], len(troubled)}, func() []finding.Finding { return lifecycle.ExplainAll(v, troubled) })
+}
+
+// asLikely is for findings that are true of their subject, where only we tie them to the pod.
+func asLikely(findings []finding.Finding) []finding.Finding {
+	return lo.Map(findings, func(f finding.Finding, _ int) finding.Finding {
+		f.Confidence = finding.Likely
+		return f
+	})
+}
+
+// karpentersWord returns Karpenter's event that it cannot place a pod, unless that is old or it has placed the pod since.
+func karpentersWord(v *diagnose.View, pod *state.Pod) *state.Event {
+	for _, event := range slices.Backward(v.EventsAbout("Pod", pod.Namespace, pod.Name)) {
+		if event.Reason == nominatedReason || v.Now.Sub(event.Last) > wordLife || event.Last.Before(pod.Created()) {
+			break
+		}
+		if event.Reason == "FailedScheduling" && (strings.Contains(event.Source, "karpenter") || strings.HasPrefix(event.Message, "Failed to schedule pod")) {
+			return event
+		}
+	}
+	return nil
+}
+
+func withKarpentersWord(v *diagnose.View, f finding.Finding, pod *state.Pod) finding.Finding {
+	if event := karpentersWord(v, pod); event != nil {
+		f.Evidence = append(slices.Clip(f.Evidence), v.EventEvidence(event))
+	}
+	return f
+}
+
+// withWords adds what Karpenter and the scheduler say of a pod.
+func withWords(v *diagnose.View, f finding.Finding, pod *state.Pod) finding.Finding {
+	v.Read(karpenter.KindEvent)
+	f = withKarpentersWord(v, f, pod)
+	f.Add(pod.Ref(), "PodScheduled", pod.Waiting().Message)
+	return f
+}

@@ -1,0 +1,236 @@
+package scheduling
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/lifecycle"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/provider"
+	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// choice is what Karpenter would do for a pod now: the pool that it takes, or what stops each that fits.
+type choice struct {
+	*prospect
+	pod     Pod
+	volumes *volumes
+	// pool is nil when none takes the pod.
+	pool *karpenter.Pool
+	attempt
+	rules []*rule
+	// stopped has each pool whose configuration fits but that does not take the pod, in Karpenter's order.
+	stopped []stop
+}
+
+type stop struct {
+	pool *karpenter.Pool
+	// phrase completes "the pool ...".
+	phrase string
+	// findings are worded only if asked for, for a number of pods.
+	findings func(pods int) []finding.Finding
+}
+
+// choose minds other pods only when asked to: for a pod that is running, it would count the pod itself.
+func choose(v *diagnose.View, pod Pod, volumes *volumes, mindOthers bool) *choice {
+	r := rosterOf(v)
+	c := &choice{prospect: r.prospect(demandOf(v, pod.Needs), volumes), pod: pod, volumes: volumes}
+	if c.first >= 0 && mindOthers {
+		c.rules = rulesOf(v, pod.Template)
+	}
+	for a := range c.attempts() {
+		pool := r.pools[a.index]
+		stopped := c.check(v, pool, a)
+		if stopped == nil {
+			c.pool, c.attempt = pool, a
+			break
+		}
+		// A later step has given up more preferences, so its reason is the one that counts.
+		if at := slices.IndexFunc(c.stopped, func(s stop) bool { return s.pool == pool }); at >= 0 {
+			c.stopped[at] = *stopped
+		} else {
+			c.stopped = append(c.stopped, *stopped)
+		}
+	}
+	return c
+}
+
+// check narrows an attempt by what changes from moment to moment.
+func (c *choice) check(v *diagnose.View, pool *karpenter.Pool, a attempt) *stop {
+	if findings := unready(v, pool); len(findings) > 0 {
+		return &stop{pool, "fits but is not ready", func(int) []finding.Finding { return findings }}
+	}
+	before := a
+	before.fit = new(*a.fit)
+	if h := headroomOf(v, pool); !h.allows(a.fit) {
+		return &stop{pool, "fits but is at its limit", func(pods int) []finding.Finding {
+			f := h.reached(&before.selection, &c.load, pods)
+			f.Severity = finding.Critical
+			return []finding.Finding{f}
+		}}
+	}
+	for _, r := range c.rules {
+		if before.fit = new(*a.fit); !r.obey(v, c.demand, a) {
+			return &stop{pool, "fails the " + string(r.kind), func(int) []finding.Finding { return []finding.Finding{r.finding(c.pod, before)} }}
+		}
+	}
+	before.fit = new(*a.fit)
+	if a.keep(new(a.available())); !a.possible() || !a.varied(a.fit) {
+		return &stop{pool, "fits but has no available offering", func(int) []finding.Finding {
+			return append(pressing(lifecycle.RecentFailures(v, pool)), before.unavailable(c.pod))
+		}}
+	}
+	return nil
+}
+
+// unready returns why Karpenter leaves a pool out. One with no status yet, as in a preview, counts as ready.
+func unready(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
+	type key struct{ pool *karpenter.Pool }
+	return diagnose.Once(v, key{pool}, func() []finding.Finding {
+		findings := lo.Filter(nodeclass.Blocking(v, pool), func(f finding.Finding, _ int) bool { return f.Severity == finding.Critical })
+		if len(findings) > 0 || pool.Readiness() != karpenter.NotReady {
+			return findings
+		}
+		// A preview that mends the class leaves the pool's status as it was.
+		if class := v.ClassOf(pool); class != nil && class.Readiness() != karpenter.NotReady && class.Readiness() != karpenter.Ready {
+			return nil
+		}
+		return []finding.Finding{{
+			Code: finding.NodeClassNotReady, Severity: finding.Critical, Confidence: finding.Likely, Subject: pool.Ref(),
+			Summary:  "NodePool " + pool.Name + " is not Ready, so Karpenter leaves it out, though nothing shows a fault in its class.",
+			Evidence: []finding.Evidence{v.ConditionEvidence(&pool.Object, pool.Conditions.Get(karpenter.ConditionReady))},
+			Fix:      "If this lasts a minute, read the controller's view with search_controller_logs name=" + pool.Name + ".",
+		}}
+	})
+}
+
+// pressing drops findings about what has since recovered.
+func pressing(findings []finding.Finding) []finding.Finding {
+	return lo.Reject(findings, func(f finding.Finding, _ int) bool { return f.Severity == finding.Info })
+}
+
+func (a attempt) unavailable(pod Pod) finding.Finding {
+	names := a.catalog.Names(&a.types)
+	f := aboutPod(pod, finding.PodNoOffering, false, fmt.Sprintf("fits %s of NodePool %s, and the controller's metrics show %s available in the zones and capacity types that it may use.",
+		text.Count(len(names), "instance type"), a.pool.Name, lo.Ternary(new(a.available()).Empty(), "none", "too few for minValues")))
+	f.Add(a.pool.Ref(), "fitting types", text.List(names, 4))
+	f.Add(a.pool.Ref(), "zones", text.List(a.offered(corev1.LabelTopologyZone), 6))
+	f.Add(a.pool.Ref(), "capacity types", text.List(a.offered(karpenter.LabelCapacityType), 3))
+	f.Fix = "Allow more instance types, zones or capacity types. A shortage is retried after 3 minutes; a type that the zone lacks never comes."
+	f.Suggest(a.catalog.Provider.Command(provider.Offerings, "type", text.Shell(names[0])))
+	return f
+}
+
+// imageless says that the chosen pool will make a claim that cannot launch, since Karpenter does not
+// look at images before it does.
+func (c *choice) imageless(v *diagnose.View) []finding.Finding {
+	if c.pool == nil || c.open || c.types.Meets(&c.imaged) {
+		return nil
+	}
+	architectures, _ := c.catalog.Values(corev1.LabelArchStable, &c.types)
+	if findings := nodeclass.NoImageFor(v, c.pool, v.ClassOf(c.pool), requirement.Set{requirement.In(corev1.LabelArchStable, architectures...)}); len(findings) > 0 {
+		return findings
+	}
+	f := finding.Finding{
+		Code: finding.NodeClassNoImages, Severity: finding.Critical, Confidence: finding.Likely, Subject: c.class.Ref(),
+		Summary: fmt.Sprintf("%s has no image for the instance types of NodePool %s that hold the waiting pod.", c.class.Ref(), c.pool.Name),
+		Fix:     "Select an image for those types, such as the family's GPU variant.",
+	}
+	f.Add(c.pool.Ref(), "fitting types", text.List(c.catalog.Names(&c.types), 4))
+	return []finding.Finding{f}
+}
+
+// mostStops is how many of the pools that fit get their causes told.
+const mostStops = 3
+
+// refusal says why no node can be launched for a number of pods; it is empty if one can.
+func (c *choice) refusal(v *diagnose.View, pods int) (findings []finding.Finding) {
+	switch {
+	case c.pool != nil:
+		return c.imageless(v)
+	case c.first < 0:
+		f := c.rejected(v, c.pod, c.volumes)
+		// A pool whose class is broken may only seem not to fit.
+		if r := c.closest(); r.launcher != nil && r.distance < distanceOtherPool/2 {
+			broken := unready(v, rosterOf(v).pools[slices.Index(c.fleet.launchers, r.launcher)])
+			if r.obstacles[0].kind >= valueNotOffered {
+				return append(slices.Clone(broken), f)
+			}
+			return append([]finding.Finding{f}, broken...)
+		}
+		return []finding.Finding{f}
+	}
+	for _, s := range c.stopped[:min(len(c.stopped), mostStops)] {
+		findings = append(findings, s.findings(pods)...)
+	}
+	return lo.UniqBy(findings, func(f finding.Finding) string { return string(f.Code) + f.Subject })
+}
+
+// verdict is for a choice that has a pool.
+func (c *choice) verdict(v *diagnose.View) Verdict {
+	// Preferences about other pods, which are not modelled, can cost a pod its earlier terms.
+	soft := len(c.terms) > 1 && c.number/len(c.fleet.launchers) < len(c.terms)-1 && hasSoftRules(c.Needs)
+	if c.volumes.unknown || c.UsesDRA || soft || !v.Read(karpenter.KindDaemonSet) {
+		return Maybe
+	}
+	return c.attempt.verdict()
+}
+
+func hasSoftRules(needs *state.Needs) bool {
+	a := lo.FromPtr(needs.Affinity)
+	return len(lo.FromPtr(a.PodAffinity).PreferredDuringSchedulingIgnoredDuringExecution)+len(lo.FromPtr(a.PodAntiAffinity).PreferredDuringSchedulingIgnoredDuringExecution) > 0 ||
+		slices.ContainsFunc(needs.TopologySpread, func(s corev1.TopologySpreadConstraint) bool { return s.WhenUnsatisfiable == corev1.ScheduleAnyway })
+}
+
+// lead is the pool that the answer is about: the one taken, the first that fits, or the closest.
+func (c *choice) lead() *karpenter.Pool {
+	switch {
+	case c.pool != nil:
+		return c.pool
+	case len(c.stopped) > 0:
+		return c.stopped[0].pool
+	case c.closest().launcher != nil:
+		return c.closest().pool
+	}
+	return nil
+}
+
+// others says in a line for each reason why the pools but the lead do not take the pod.
+func (c *choice) others() []string {
+	const mostLines = 4
+	var phrases []string
+	pools := map[string][]string{}
+	for _, l := range c.fleet.launchers {
+		if l.pool.Ref() == c.lead().Ref() {
+			continue
+		}
+		stopped, fits := lo.Find(c.stopped, func(s stop) bool { return s.pool.Ref() == l.pool.Ref() })
+		phrase := stopped.phrase
+		if !fits {
+			phrase = l.judge(c.demand, c.places, 0).obstacles[0].phrase()
+		}
+		if pools[phrase] == nil {
+			phrases = append(phrases, phrase)
+		}
+		pools[phrase] = append(pools[phrase], l.pool.Name)
+	}
+	lines := lo.Map(phrases[:min(len(phrases), mostLines)], func(phrase string, _ int) string {
+		names := pools[phrase]
+		if slices.Sort(names); len(names) == 1 {
+			return fmt.Sprintf("NodePool %s %s.", names[0], phrase)
+		}
+		return fmt.Sprintf("Each of %d other NodePools (%s) %s.", len(names), text.List(names, 3), phrase)
+	})
+	if left := lo.SumBy(phrases[len(lines):], func(phrase string) int { return len(pools[phrase]) }); left > 0 {
+		lines = append(lines, text.Count(left, "more NodePool")+" cannot take it for other reasons.")
+	}
+	return lines
+}

@@ -1,0 +1,185 @@
+package scheduling
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/catalog"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+const resourceNodes corev1.ResourceName = "nodes"
+
+// headroom is what a pool's limits leave.
+type headroom struct {
+	*launcher
+	limits []limit
+	// within is the types that one more machine may be.
+	within catalog.Set
+}
+
+type limit struct {
+	name      corev1.ResourceName
+	max, used int64
+}
+
+func headroomOf(v *diagnose.View, pool *karpenter.Pool) *headroom {
+	type key struct{ pool *karpenter.Pool }
+	return diagnose.Once(v, key{pool}, func() *headroom {
+		h := &headroom{launcher: launcherOf(v, pool)}
+		h.within = h.allowed.types
+		for _, name := range slices.Sorted(maps.Keys(pool.Limits)) {
+			bound := limit{name, catalog.Amount(name, pool.Limits[name]), usage(v, pool, name)}
+			h.limits = append(h.limits, bound)
+			h.within = h.under(bound, &h.within)
+		}
+		return h
+	})
+}
+
+// usage is the pool's own count, or else the sum over its claims.
+func usage(v *diagnose.View, pool *karpenter.Pool, name corev1.ResourceName) (used int64) {
+	if quantity, counted := pool.Usage[name]; counted {
+		return catalog.Amount(name, quantity)
+	}
+	for _, host := range v.HostsOf(pool) {
+		switch {
+		case host.Terminating():
+		case name == resourceNodes:
+			used++
+		default:
+			used += catalog.Amount(name, host.Claim.Capacity[name])
+		}
+	}
+	return used
+}
+
+func (h *headroom) under(bound limit, among *catalog.Set) catalog.Set {
+	left := bound.max - bound.used
+	if r := slices.Index(catalog.Resources[:], bound.name); r >= 0 {
+		return among.Where(func(i int) bool { return h.sizes[i].Capacity[r] <= left })
+	}
+	return among.Where(func(i int) bool { return h.counted(i, bound.name) <= left })
+}
+
+// counted is what a machine adds to a pool's usage.
+func (l *launcher) counted(i int, name corev1.ResourceName) int64 {
+	if r := slices.Index(catalog.Resources[:], name); r >= 0 {
+		return l.sizes[i].Capacity[r]
+	}
+	if name == resourceNodes {
+		return 1
+	}
+	return max(l.devices(i, name), 0)
+}
+
+// spent reports a limit that leaves room for no machine, whatever its type.
+func (b limit) spent() bool {
+	return b.used > b.max || b.used == b.max && (b.name == resourceNodes || slices.Contains(catalog.Resources[:], b.name))
+}
+
+// allows keeps a fit's types that the limits leave, and reports whether that is enough.
+func (h *headroom) allows(f *fit) bool {
+	if len(h.limits) == 0 {
+		return true
+	}
+	if slices.ContainsFunc(h.limits, limit.spent) {
+		return false
+	}
+	f.keep(&h.within)
+	return f.possible() && h.varied(f)
+}
+
+// reached explains why the limits leave none of a selection, for a number of pods if they are given.
+func (h *headroom) reached(s *selection, pod *load, pods int) finding.Finding {
+	pool := h.pool
+	binding := h.binding(&s.types)
+	name := text.Value(string(binding.name))
+	spell := func(amount int64) string { return spellAmount(binding.name, amount) }
+	f := finding.Finding{
+		Code: finding.NodePoolLimitReached, Severity: finding.Warning, Confidence: finding.Confirmed, Subject: pool.Ref(),
+		Summary: fmt.Sprintf("NodePool %s has reached its %s limit: %s of %s in use.", pool.Name, name, spell(binding.used), spell(binding.max)),
+	}
+	f.Add(pool.Ref(), "limits "+string(binding.name), spell(binding.max))
+	f.Add(pool.Ref(), "usage "+string(binding.name), spell(binding.used))
+	if binding.max == 0 && pod == nil {
+		f.Severity = finding.Info
+	}
+	if s.types.Empty() {
+		return f
+	}
+	smallest := -1
+	for i := range s.types.All() {
+		if smallest < 0 || h.counted(i, binding.name) < h.counted(smallest, binding.name) {
+			smallest = i
+		}
+	}
+	machine, machines := h.counted(smallest, binding.name), 1
+	which := "that it allows"
+	if pod != nil {
+		each := max(h.copies(smallest, pod, pod.names()), 1)
+		which, machines = "that holds the waiting pod", (pods+each-1)/each
+	}
+	if !binding.spent() {
+		f.Summary = fmt.Sprintf("NodePool %s has %s left of its %s limit of %s, ", pool.Name, spell(binding.max-binding.used), name, spell(binding.max))
+		if machine > binding.max-binding.used {
+			f.Summary += fmt.Sprintf("and the smallest machine %s (%s) counts %s.", which, h.catalog.Types[smallest].Name, spell(machine))
+		} else {
+			f.Summary += "which with its other limits or minValues leaves too few instance types."
+		}
+		f.Confidence = confidence(h.catalog.Lists(h.declared) && binding.name != corev1.ResourceMemory)
+		h.addOrigin(&f)
+	}
+	f.Fix = fmt.Sprintf("Free capacity in the pool, or raise the limit. For %s more:", text.Count(machines, h.catalog.Types[smallest].Name+" node"))
+	if machine > 0 && binding.used+machine > binding.max {
+		f.Suggest(h.raisePatch(binding.name, binding.used+min(machine*int64(machines), catalog.Plenty)))
+	} else {
+		f.Fix = ""
+	}
+	return f
+}
+
+// binding is the limit that leaves the fewest types.
+func (h *headroom) binding(types *catalog.Set) limit {
+	left := func(bound limit) int {
+		if bound.spent() {
+			return -1
+		}
+		return new(h.under(bound, types)).Len()
+	}
+	return slices.MinFunc(h.limits, func(a, b limit) int { return cmp.Compare(left(a), left(b)) })
+}
+
+func (h *headroom) raisePatch(name corev1.ResourceName, to int64) string {
+	value := strconv.FormatInt(to, 10)
+	if name == corev1.ResourceCPU {
+		value = resource.NewMilliQuantity(to, resource.DecimalSI).String()
+	} else if inBytes(name) {
+		value = strconv.FormatInt(to>>30+1, 10) + "Gi"
+	}
+	path := "spec.limits"
+	if h.pool.Label() == karpenter.LabelProvisioner {
+		path += ".resources"
+	}
+	return finding.MergePatch(h.pool.Ref(), path, map[corev1.ResourceName]string{name: value})
+}
+
+// machinesLeft is how many more machines of a type the limits allow.
+func (h *headroom) machinesLeft(i int) int {
+	most := int64(catalog.Plenty)
+	for _, bound := range h.limits {
+		if each := h.counted(i, bound.name); each > 0 {
+			most = min(most, (bound.max-bound.used)/each)
+		}
+	}
+	return int(most)
+}

@@ -1,0 +1,164 @@
+package scheduling
+
+import (
+	"slices"
+
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// peers selects pods.
+type peers struct {
+	namespaces []string
+	selector   *metav1.LabelSelector
+}
+
+func peersOf(v *diagnose.View, pod *state.Template, term corev1.PodAffinityTerm) peers {
+	p := peers{slices.Clip(term.Namespaces), term.LabelSelector}
+	switch {
+	case term.NamespaceSelector != nil && v.Read(karpenter.KindNamespace):
+		for _, namespace := range v.Namespaces() {
+			if selects(term.NamespaceSelector, namespace.Labels) && !slices.Contains(p.namespaces, namespace.Name) {
+				p.namespaces = append(p.namespaces, namespace.Name)
+			}
+		}
+	case len(p.namespaces) == 0:
+		p.namespaces = []string{pod.Namespace}
+	}
+	return p
+}
+
+// selects compiles only expressions, since compiling validates every key by regular expression.
+func selects(selector *metav1.LabelSelector, set map[string]string) bool {
+	if selector == nil {
+		return false
+	}
+	for key, value := range selector.MatchLabels {
+		if has, found := set[key]; !found || has != value {
+			return false
+		}
+	}
+	if len(selector.MatchExpressions) == 0 {
+		return true
+	}
+	compiled, err := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchExpressions: selector.MatchExpressions})
+	return err == nil && compiled.Matches(labels.Set(set))
+}
+
+func (p peers) include(pod *state.Template) bool {
+	return slices.Contains(p.namespaces, pod.Namespace) && selects(p.selector, pod.Labels)
+}
+
+// templates returns the peers' templates.
+func (p peers) templates(v *diagnose.View) (found []*state.Template) {
+	if p.selector == nil {
+		return nil
+	}
+	for _, namespace := range p.namespaces {
+		for _, template := range p.candidates(v, namespace) {
+			if selects(p.selector, template.Labels) {
+				found = append(found, template)
+			}
+		}
+	}
+	return found
+}
+
+// candidates narrows a namespace's templates by one label that the selector needs.
+func (p peers) candidates(v *diagnose.View, namespace string) []*state.Template {
+	type index struct{ namespace, key string }
+	key, values := "", []string{""}
+	if len(p.selector.MatchLabels) > 0 {
+		key = slices.Min(lo.Keys(p.selector.MatchLabels))
+		values = []string{p.selector.MatchLabels[key]}
+	} else if in, found := lo.Find(p.selector.MatchExpressions, func(e metav1.LabelSelectorRequirement) bool { return e.Operator == metav1.LabelSelectorOpIn }); found {
+		key, values = in.Key, lo.Uniq(in.Values)
+	}
+	byValue := diagnose.Once(v, index{namespace, key}, func() map[string][]*state.Template {
+		return lo.GroupByMap(v.Templates(namespace), func(r state.Replicas) (string, *state.Template) { return r.Labels[key], r.Template })
+	})
+	return lo.FlatMap(values, func(value string, _ int) []*state.Template { return byValue[value] })
+}
+
+// count fills in the domains that pools and nodes have, and the peers in each.
+func (r *rule) count(v *diagnose.View, d *demand) {
+	if r.counts != nil {
+		return
+	}
+	r.counts = map[string]int{}
+	honorsTaints := r.spread != nil && lo.FromPtr(r.spread.NodeTaintsPolicy) == corev1.NodeInclusionPolicyHonor
+	honorsAffinity := r.spread != nil && lo.FromPtr(r.spread.NodeAffinityPolicy) != corev1.NodeInclusionPolicyIgnore
+	counted := func(node *state.Node) bool {
+		return (!honorsTaints || d.tolerates(node.Taints, false)) && (!honorsAffinity || d.selects(node.Labels))
+	}
+	if r.key != corev1.LabelHostname {
+		known := domainsOf(v, r.key)
+		r.partial = known.partial || !v.Read(karpenter.KindNode)
+		for domain, pools := range known.pools {
+			if !honorsTaints || slices.ContainsFunc(pools, func(pool *karpenter.Pool) bool { return d.tolerates(pool.Template.Taints, false) }) {
+				r.counts[domain] = 0
+			}
+		}
+		for domain, nodes := range known.nodes {
+			if _, has := r.counts[domain]; !has && r.owner == nil && slices.ContainsFunc(nodes, counted) {
+				r.counts[domain] = 0
+			}
+		}
+	}
+	templates := []*state.Template{r.owner}
+	if r.owner == nil {
+		templates = r.peers.templates(v)
+	}
+	for _, template := range templates {
+		for pod := range v.PodsOf(template) {
+			if node := v.Node(pod.Node); node != nil && !pod.Terminating() && counted(node) {
+				if domain, has := node.Labels[r.key]; has {
+					r.counts[domain]++
+				}
+			}
+		}
+	}
+}
+
+// domains are the values of a topology key that Karpenter knows of, with where each comes from.
+type domains struct {
+	pools   map[string][]*karpenter.Pool
+	nodes   map[string][]*state.Node
+	partial bool
+}
+
+// domainsOf takes every usable pool's domains, also of pools that the pod could not run on, as Karpenter does.
+func domainsOf(v *diagnose.View, key string) domains {
+	type byKey string
+	return diagnose.Once(v, byKey(key), func() domains {
+		all := domains{pools: map[string][]*karpenter.Pool{}, nodes: map[string][]*state.Node{}}
+		r := rosterOf(v)
+		for i, l := range r.launchers {
+			if l.pool.Static() || l.pool.Terminating() || len(unready(v, r.pools[i])) > 0 {
+				continue
+			}
+			values, known := l.declared.Get(key).Values()
+			if !known {
+				values, known = l.valuesOf(key, &l.catalog.All)
+			}
+			all.partial = all.partial || !known && key != l.pool.Label()
+			for _, value := range values {
+				if l.declared.Get(key).Allows(value) {
+					all.pools[value] = append(all.pools[value], l.pool)
+				}
+			}
+		}
+		for _, node := range v.Nodes() {
+			if domain, has := node.Labels[key]; has && node.Deleted.IsZero() {
+				all.nodes[domain] = append(all.nodes[domain], node)
+			}
+		}
+		return all
+	})
+}

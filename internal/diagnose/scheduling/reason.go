@@ -1,0 +1,319 @@
+package scheduling
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// rejected is the finding for a pod that no pool's configuration takes.
+func (p *prospect) rejected(v *diagnose.View, pod Pod, volumes *volumes) finding.Finding {
+	r := p.closest()
+	if r.launcher == nil {
+		return withoutPools(v, pod)
+	}
+	if f, contradicts := againstVolume(pod, p.demand, volumes); contradicts {
+		return f
+	}
+	first := &r.obstacles[0]
+	f := r.words
+	f.Severity, f.Confidence = finding.Critical, confidence(r.certain && first.certain)
+	f.Evidence, f.Commands = slices.Clone(f.Evidence), slices.Clone(f.Commands)
+	if f.Subject == "" {
+		f.Subject, f.Summary = pod.Ref(), pod.WorkloadKey()+" "+f.Summary
+	}
+	for i := range f.Evidence {
+		f.Evidence[i].Object = cmp.Or(f.Evidence[i].Object, pod.Ref())
+	}
+	if first.byVolume {
+		f.Evidence = slices.Concat(volumes.evidence[:min(len(volumes.evidence), 2)], f.Evidence)
+	}
+	switch first.kind {
+	case taintNotTolerated:
+		f.Suggest(tolerationPatch(pod, r.obstacles))
+	case labelUndefined:
+		addForeignNodes(v, &f, first.wanted)
+	default:
+	}
+	return f
+}
+
+func withoutPools(v *diagnose.View, pod Pod) finding.Finding {
+	if !v.Read(karpenter.KindNodePool) {
+		f := aboutPod(pod, finding.PodUnexplained, false, "cannot be checked, since no NodePool was read. If there is none, that is the cause.")
+		f.Fix = "Let this server read NodePools, or create one."
+		return f
+	}
+	f := aboutPod(pod, finding.PodNotProvisionable, true, "gets no node because the cluster has no NodePool.")
+	f.Fix = "Create a NodePool and a node class."
+	return f
+}
+
+// againstVolume reports a pod that rules out the place of its own volumes, which no pool can mend.
+func againstVolume(pod Pod, d *demand, volumes *volumes) (finding.Finding, bool) {
+	zone := volumes.places[0].Get(corev1.LabelTopologyZone)
+	agree := slices.ContainsFunc(d.terms, func(term requirement.Set) bool { return slices.ContainsFunc(volumes.places, term.Intersects) })
+	if agree && !zone.Empty() {
+		return finding.Finding{}, false
+	}
+	f := aboutPod(pod, finding.PodVolumeZoneConflict, true, "has volumes in different zones, so no node can attach them all.")
+	f.Evidence, f.Fix = slices.Clone(volumes.evidence), "Move one volume to the other's zone, through a snapshot."
+	if !zone.Empty() {
+		f.Summary = fmt.Sprintf("%s has a volume that needs %s, which the pod's own selector rules out.", pod.WorkloadKey(), text.Value(volumes.places[0].String()))
+		f.Add(pod.Ref(), "requires", d.terms[0].String())
+		f.Fix = "Allow the volume's zone in the pod, or move the volume through a snapshot."
+	}
+	return f, true
+}
+
+// addForeignNodes points out that a label which no pool defines belongs to nodes made some other way.
+func addForeignNodes(v *diagnose.View, f *finding.Finding, wanted requirement.Constraint) {
+	type key struct{}
+	foreign := diagnose.Once(v, key{}, func() []*state.Node {
+		return lo.Filter(v.Nodes(), func(node *state.Node, _ int) bool {
+			return !node.Initialized && node.Labels[karpenter.LabelNodePool] == "" && node.Labels[karpenter.LabelProvisioner] == ""
+		})
+	})
+	if node, found := lo.Find(foreign, func(node *state.Node) bool { return wanted.MetBy(node.Labels) }); found {
+		f.Add(node.Ref(), "labels", "has it, but is not Karpenter's")
+		f.Fix = "If the pod is meant for the node group of " + node.Name + ", add room there: Karpenter does not scale it. Otherwise: " + f.Fix
+	}
+}
+
+// describe words a miss. Its summary follows the workload's name and its evidence without an object is
+// the workload's, unless it has a subject of its own.
+func (p *prospect) describe(m *miss) finding.Finding {
+	var f finding.Finding
+	o, pool := &m.obstacles[0], m.pool
+	switch o.kind {
+	case labelUndefined, labelConflict:
+		f = p.describeLabel(m, o)
+	case valueNotOffered:
+		f = p.describeNotOffered(m, o)
+	case taintNotTolerated:
+		f = finding.Finding{
+			Code: finding.PodTaintNotTolerated, Summary: fmt.Sprintf("does not tolerate the taint %s of NodePool %s.", text.Value(o.taint.ToString()), pool.Name),
+			Fix: "Add the toleration to the pod, if it is meant for that pool.",
+		}
+		f.Add(pool.Ref(), "taints", strings.Join(text.Taints(pool.Template.Taints), ", "))
+		f.Add("", "tolerations", spellTolerations(p.Tolerations))
+	case poolStatic:
+		f = finding.Finding{
+			Code: finding.NodePoolLimitReached, Subject: pool.Ref(),
+			Summary: fmt.Sprintf("NodePool %s is static: it keeps %s and launches none for pending pods.", pool.Name, text.Count(int(*pool.Replicas), "node")),
+			Fix:     "Raise its replicas, or add a NodePool without replicas for these pods.", Commands: []string{finding.MergePatch(pool.Ref(), "spec.replicas", *pool.Replicas+1)},
+		}
+		f.Add(pool.Ref(), "spec.replicas", strconv.FormatInt(*pool.Replicas, 10))
+	case poolTerminating:
+		f = finding.Finding{Code: finding.PodRequirementConflict, Summary: "fits only NodePool " + pool.Name + ", which is being deleted.", Fix: "Create the pool again once it is gone, or move the pod to another."}
+		f.Add(pool.Ref(), "deletionTimestamp", text.Stamp(pool.Deleted))
+	case poolBarren:
+		f = m.describeBarren()
+	case portTaken:
+		f = m.describePort(p.demand, o)
+	case tooLarge:
+		f = m.describeSize(p.demand, o)
+	case minValuesUnmet:
+		f = m.describeTooFew(o, "that also hold the pod")
+		f.Subject, f.Summary = "", "leaves too little choice. "+f.Summary
+	case termSkipped:
+		f = finding.Finding{
+			Code: finding.PodRequirementConflict,
+			Summary: "fits NodePool " + pool.Name + " by an earlier term of its node affinity, but only without its preferences or despite a PreferNoSchedule taint. " +
+				"Karpenter gives those up for the last term alone.",
+			Fix: "Move the term that fits to the end of nodeSelectorTerms.",
+		}
+		f.Add("", "nodeAffinity", strings.Join(lo.Map(p.terms, func(term requirement.Set, _ int) string { return term.String() }), " or "))
+	}
+	if further := lo.Uniq(lo.Map(m.obstacles[1:], func(o obstacle, _ int) string { return o.phrase() })); len(further) > 0 {
+		f.Summary += " That pool also " + strings.Join(further[:min(len(further), 3)], ", and ") + "."
+	}
+	return f
+}
+
+// phrase completes "the pool ...".
+func (o *obstacle) phrase() string {
+	switch o.kind {
+	case labelUndefined, labelConflict, valueNotOffered:
+		return "lacks " + text.Value(o.wanted.String())
+	case taintNotTolerated:
+		return "has the taint " + text.Value(o.taint.ToString())
+	case poolStatic:
+		return "is static"
+	case poolTerminating:
+		return "is being deleted"
+	case poolBarren:
+		return "allows no instance type"
+	case portTaken:
+		return "runs a DaemonSet on the pod's host port"
+	case tooLarge:
+		return "allows no machine with room for the pod"
+	case minValuesUnmet:
+		return "has too few fitting types for its minValues"
+	default:
+		return "fits only an affinity term that Karpenter gives up"
+	}
+}
+
+// wanting starts a finding about a constraint of the pod's or its volume's.
+func (p *prospect) wanting(o *obstacle, code finding.Code) finding.Finding {
+	wanted := text.Value(o.wanted.String())
+	if o.byVolume {
+		return finding.Finding{Code: finding.PodVolumeZoneConflict, Summary: "has a volume that needs " + wanted}
+	}
+	f := finding.Finding{Code: code, Summary: "requires " + wanted}
+	f.Add("", fieldOf(p.Needs, o.wanted.Key), o.wanted.String())
+	return f
+}
+
+func (p *prospect) describeLabel(m *miss, o *obstacle) finding.Finding {
+	pool, key := m.pool, o.wanted.Key
+	var defined, values []string
+	for _, l := range p.fleet.launchers {
+		if own, _ := l.requirements.Get(key).Values(); l.requirements.Has(key) {
+			defined, values = append(defined, l.pool.Name), append(values, own...)
+		}
+	}
+	if o.kind == labelConflict {
+		f := p.wanting(o, finding.PodRequirementConflict)
+		f.Add(pool.Ref(), "allows", m.spellOwn(key))
+		wanted, _ := o.wanted.Values()
+		if len(wanted) > 0 && !slices.ContainsFunc(values, o.wanted.Allows) && (key == pool.Label() || !m.wellKnown(key)) && len(values) > 0 {
+			f.Summary += ", and no NodePool has that value."
+			f.Fix = "Correct the pod's selector, or give a pool that value. Nearest: " + text.Value(strings.Join(text.Nearest(wanted[0], values), ", ")) + "."
+			return f
+		}
+		f.Summary += fmt.Sprintf(", which NodePool %s, the closest, does not allow.", pool.Name)
+		f.Fix = "Allow it in the pool, or change the pod."
+		if o.byVolume {
+			f.Fix = "Allow it in the pool: a volume cannot leave its zone."
+		}
+		f.Suggest(m.allowPatch(o.wanted))
+		return f
+	}
+	f := p.wanting(o, finding.PodLabelUndefined)
+	f.Fix = "Remove it from the pod, or add it to the template's labels or requirements in NodePool " + pool.Name + ". That drifts the pool's nodes."
+	if len(defined) > 0 {
+		f.Summary += fmt.Sprintf(", a label that NodePool %s, the closest, does not define (%s %s).", pool.Name, text.List(defined, 3), text.Verb(len(defined), "does", "do"))
+		return f
+	}
+	f.Summary += ", a label that no NodePool defines. Karpenter sets a custom label only where a pool names it."
+	if meant := m.likelyMeant(key); meant != "" {
+		f.Fix = "Did you mean " + text.Value(meant) + "? If not: " + f.Fix
+	}
+	return f
+}
+
+// likelyMeant returns a known label with the same name in another domain.
+func (l *launcher) likelyMeant(key string) string {
+	name := func(key string) string { return strings.ToLower(key[strings.LastIndexByte(key, '/')+1:]) }
+	known := append(l.catalog.Provider.WellKnownLabels(), lo.Map(l.declared, func(c requirement.Constraint, _ int) string { return c.Key })...)
+	meant, _ := lo.Find(known, func(other string) bool { return name(other) == name(key) })
+	return meant
+}
+
+// spellOwn gives the pool's requirements on a label as they are written.
+func (l *launcher) spellOwn(key string) string {
+	var spelled []string
+	for _, r := range l.pool.Template.Requirements {
+		if requirement.Canonical(r.Key) == key {
+			spelled = append(spelled, requirement.Spell(r))
+		}
+	}
+	return cmp.Or(strings.Join(spelled, "; "), l.requirements.Get(key).String())
+}
+
+// allowPatch adds a wanted value to the pool's one list for a label, where it has exactly that.
+func (l *launcher) allowPatch(wanted requirement.Constraint) string {
+	own := l.pool.Template.Requirements
+	onKey := func(r karpenter.Requirement) bool { return requirement.Canonical(r.Key) == wanted.Key }
+	at := slices.IndexFunc(own, onKey)
+	values, _ := wanted.Values()
+	if _, labelled := l.pool.Template.Labels[wanted.Key]; labelled || len(values) == 0 || lo.CountBy(own, onKey) != 1 || own[at].Operator != corev1.NodeSelectorOpIn {
+		return ""
+	}
+	path := "/spec/template/spec/requirements/" + strconv.Itoa(at)
+	if l.pool.Label() == karpenter.LabelProvisioner {
+		path = "/spec/requirements/" + strconv.Itoa(at)
+	}
+	patch, _ := json.Marshal([]map[string]string{{"op": "test", "path": path + "/key", "value": own[at].Key}, {"op": "add", "path": path + "/values/-", "value": values[0]}})
+	return finding.Kubectl("patch", l.pool.Ref()) + " --type json -p " + text.Shell(string(patch))
+}
+
+func (p *prospect) describeNotOffered(m *miss, o *obstacle) finding.Finding {
+	pool, key := m.pool, o.wanted.Key
+	if o.wanted.Empty() && len(o.values) > 0 && !o.byVolume {
+		f := p.wanting(o, finding.PodRequirementConflict)
+		f.Summary = fmt.Sprintf("allows no value of %s, a label that every machine of NodePool %s has. Its selector and affinity may contradict each other.", text.Value(key), pool.Name)
+		f.Fix = "Make the pod's nodeSelector and node affinity agree on that label."
+		return f
+	}
+	if m.ofMarket(key) {
+		f := p.wanting(o, finding.PodNoOffering)
+		f.Summary += fmt.Sprintf(", and NodePool %s, the closest, has no %s.", pool.Name, lo.Ternary(isZone(key), "subnet or reservation there in "+text.Value(pool.Template.Class.String()), "active reservation that matches"))
+		f.Add(pool.Template.Class.String(), "offers "+key, text.List(o.values, 6))
+		f.Fix = lo.Ternary(isZone(key), "Select a subnet in that zone in the class", "Select a matching capacity reservation in the class") + lo.Ternary(o.byVolume, ": a volume cannot leave its zone.", ", or change the pod.")
+		return f
+	}
+	f := p.wanting(o, finding.PodRequirementConflict)
+	f.Summary += fmt.Sprintf(", and no machine that NodePool %s, the closest, may launch for it has that.", pool.Name)
+	f.Add(pool.Ref(), "offers "+key, cmp.Or(text.List(o.values, 8), "no value"))
+	f.Fix = "Change the pod, or use a pool whose class offers it."
+	if m.catalog.Describes(key) {
+		f.Add(pool.Ref(), "requirements", m.spellTypeRequirements())
+		m.addOrigin(&f)
+		f.Fix = "Loosen the pool's requirements, or change the pod."
+		if meet, unknown := m.catalog.Matching(o.wanted); meet.Empty() && unknown.Empty() {
+			f.Fix = "Check the pod's value: no instance type in " + m.catalog.Origin() + " has it."
+		}
+	}
+	return f
+}
+
+func (l *launcher) spellTypeRequirements() string {
+	return requirement.Set(lo.Filter(l.declared, func(c requirement.Constraint, _ int) bool { return l.catalog.Describes(c.Key) })).String()
+}
+
+func (l *launcher) addOrigin(f *finding.Finding) {
+	f.Add("catalog", "instance types from", l.catalog.Origin())
+}
+
+// ownTolerations leaves out the two that the API server adds to every pod.
+func ownTolerations(all []corev1.Toleration) []corev1.Toleration {
+	return lo.Reject(all, func(t corev1.Toleration, _ int) bool {
+		return (t.Key == corev1.TaintNodeNotReady || t.Key == corev1.TaintNodeUnreachable) && lo.FromPtr(t.TolerationSeconds) == 300
+	})
+}
+
+func spellTolerations(all []corev1.Toleration) string {
+	return cmp.Or(text.List(lo.Map(ownTolerations(all), func(t corev1.Toleration, _ int) string {
+		return (&corev1.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect}).ToString()
+	}), 4), "none")
+}
+
+// tolerationPatch repeats the tolerations that the pod has, since a patch replaces the list.
+func tolerationPatch(pod Pod, obstacles []obstacle) string {
+	if pod.Workload.Kind != "Deployment" && !pod.Stateful {
+		return ""
+	}
+	tolerations := ownTolerations(pod.Tolerations)
+	for _, o := range obstacles {
+		if o.kind == taintNotTolerated {
+			tolerations = append(tolerations, corev1.Toleration{Key: o.taint.Key, Value: o.taint.Value, Effect: o.taint.Effect})
+		}
+	}
+	return finding.MergePatch(pod.Ref(), "spec.template.spec.tolerations", tolerations)
+}
