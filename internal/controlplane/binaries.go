@@ -71,7 +71,12 @@ func serverDir(ctx context.Context) (dir string, err error) {
 }
 
 func fromCondaForge(ctx context.Context) (dir string, err error) {
-	err = inCache("conda-"+kubernetesVersion, func(prefix string) error {
+	return condaInstall(ctx, kubernetesVersion, "kubernetes-server="+kubernetesVersion, "etcd")
+}
+
+// condaInstall returns the folder of the packages' programs.
+func condaInstall(ctx context.Context, name string, packages ...string) (dir string, err error) {
+	err = inCache("conda-"+name, func(prefix string) error {
 		dir = filepath.Join(prefix, "bin")
 		finished := filepath.Join(prefix, "finished")
 		if exists(finished) {
@@ -80,8 +85,8 @@ func fromCondaForge(ctx context.Context) (dir string, err error) {
 		if err := os.RemoveAll(prefix); err != nil {
 			return err
 		}
-		if _, err := run(ctx, "", "micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge",
-			"kubernetes-server="+kubernetesVersion, "etcd"); err != nil {
+		create := []string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
+		if _, err := run(ctx, "", "micromamba", append(create, packages...)...); err != nil {
 			return err
 		}
 		return os.WriteFile(finished, nil, 0o600)

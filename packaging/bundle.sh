@@ -1,0 +1,18 @@
+#!/bin/sh
+# Packs a built binary as a Claude Desktop bundle. It needs Node.js.
+set -eu
+[ $# -eq 4 ] || { echo "usage: $0 BINARY VERSION GOOS OUTPUT.mcpb" >&2; exit 2; }
+binary=$1 version=$2 platform=$3 output=$4 program=karpenter-mcp
+if [ "$platform" = windows ]; then
+  platform=win32 program=karpenter-mcp.exe
+fi
+
+here=$(dirname "$0")
+bundle=$(mktemp -d)
+trap 'rm -rf "$bundle"' EXIT
+mkdir "$bundle/server"
+cp "$binary" "$bundle/server/$program"
+cp "$here/../LICENSE" "$bundle"
+sed -e "s|\"0.0.0\"|\"$version\"|" -e "s|\[\"darwin\"\]|[\"$platform\"]|" -e "s|server/karpenter-mcp|server/$program|" \
+  "$here/manifest.json" >"$bundle/manifest.json"
+npx --yes @anthropic-ai/mcpb@2.1.2 pack "$bundle" "$output"
