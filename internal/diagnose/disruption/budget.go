@@ -180,21 +180,23 @@ func (a *Allowance) Steps(span time.Duration) []Step {
 
 // NextChange is when a window next changes the limit. From is zero if none does within a year.
 func (a *Allowance) NextChange() Step {
-	return a.firstStep(func(step Step) bool { return step.Nodes != a.Nodes })
+	return a.firstStep(a.now, func(step Step) bool { return step.Nodes != a.Nodes })
 }
 
 // NextAbove is when the limit is next more than a number: now, if it is already. From is zero if it is not within a year.
-func (a *Allowance) NextAbove(nodes int) Step {
+func (a *Allowance) NextAbove(nodes int) Step { return a.above(nodes, a.now) }
+
+func (a *Allowance) above(nodes int, from time.Time) Step {
 	for _, e := range a.entries {
 		if e.starts == nil && e.counts && e.nodes <= nodes {
 			return Step{}
 		}
 	}
-	return a.firstStep(func(step Step) bool { return step.Nodes > nodes })
+	return a.firstStep(from, func(step Step) bool { return step.Nodes > nodes })
 }
 
-func (a *Allowance) firstStep(wanted func(Step) bool) (found Step) {
-	a.entries.walk(a.now, a.now.AddDate(1, 0, 1), func(step Step) bool {
+func (a *Allowance) firstStep(from time.Time, wanted func(Step) bool) (found Step) {
+	a.entries.walk(from, from.AddDate(1, 0, 1), func(step Step) bool {
 		if wanted(step) {
 			found = step
 		}

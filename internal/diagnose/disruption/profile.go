@@ -32,6 +32,9 @@ type Profile struct {
 	// fullness is the larger of the shares of CPU and memory that are requested.
 	fullness float64
 
+	// movers counts the pods that need another node, and kinds has one of each sort of them.
+	movers   int
+	kinds    []*state.Pod
 	optOuts  []*state.Pod
 	guards   []guard
 	overlaps []overlap
@@ -66,7 +69,7 @@ type podRules struct {
 	pdbs    []int32 // none for pods that a drain leaves
 }
 
-func (r release) profile(host state.Host, rulesOf func(*state.Template) podRules) *Profile {
+func (s *survey) profile(host state.Host, rulesOf func(*state.Template) podRules) *Profile {
 	claim := host.Claim
 	initialized := claim.Conditions.Get(karpenter.ConditionInitialized)
 	p := &Profile{
@@ -74,32 +77,34 @@ func (r release) profile(host state.Host, rulesOf func(*state.Template) podRules
 		Leaving:          host.Terminating() || claim.Conditions.Get(karpenter.ConditionDisruptionReason).True(),
 		pool:             poolLabel{claim.Pool.Label, claim.Type.Kind == "Machine"},
 		claimInitialized: initialized.True(), instanceTerminating: claim.Conditions.Get(karpenter.ConditionInstanceTerminating).True(),
-		optsOut: r.nodeOptsOut(host), hasGracePeriod: claim.TerminationGracePeriod != nil, quietSince: claim.LastPodEvent, cost: 1,
+		optsOut: s.nodeOptsOut(host), hasGracePeriod: claim.TerminationGracePeriod != nil, quietSince: claim.LastPodEvent, cost: 1,
 	}
 	if p.quietSince.IsZero() {
 		p.quietSince = initialized.Since
 	}
-	if emptied := claim.Conditions.Get("Empty"); r.beforeV1 && emptied.True() {
+	if emptied := claim.Conditions.Get("Empty"); s.beforeV1 && emptied.True() {
 		p.quietSince = emptied.Since
 	}
 	if node := host.Node; node != nil {
-		taint := r.taint()
+		taint := s.taint()
 		p.nodeInitialized, p.notReady = node.Initialized, !node.Ready
 		p.Leaving = p.Leaving || slices.ContainsFunc(node.Taints, func(t corev1.Taint) bool { return t.MatchTaint(taint) })
 		p.fullness = max(float64(host.Load.CPU)/float64(max(node.CPU, 1)), float64(host.Load.Memory)/float64(max(node.Memory, 1)))
 	}
-	movers := 0
 	for _, pod := range host.Load.Pods {
 		rules := rulesOf(pod.Template)
 		if needsRoom(pod) {
-			movers++
+			p.movers++
 			p.cost += rules.cost
+			if last := len(p.kinds) - 1; last < 0 || p.kinds[last].Needs != pod.Needs || len(pod.Volumes()) != len(p.kinds[last].Volumes()) {
+				p.kinds = append(p.kinds, pod)
+			}
 		}
 		if !pod.Terminating() {
 			p.note(pod, rules)
 		}
 	}
-	p.Empty = movers == 0 || r.weighsPods && p.cost <= 1
+	p.Empty = !s.blind && (p.movers == 0 || s.weighsPods && p.cost <= 1)
 	return p
 }
 

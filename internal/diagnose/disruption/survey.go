@@ -15,6 +15,8 @@ import (
 type survey struct {
 	release
 	*pdbList
+	// blind is set when there are no pods to go by, and so no node is known to be empty.
+	blind    bool
 	profiles []*Profile // by claim name
 	byPool   map[poolLabel][]*Profile
 }
@@ -66,10 +68,10 @@ func labelOf(pool *karpenter.Pool) poolLabel {
 func surveyOf(v *diagnose.View) *survey {
 	type only struct{}
 	return state.Memo(v.Cluster, only{}, func() *survey {
-		s := &survey{release: releaseOf(v), pdbList: listPDBs(v.Cluster), byPool: map[poolLabel][]*Profile{}}
+		s := &survey{release: releaseOf(v), blind: v.PodCount() == 0, pdbList: listPDBs(v.Cluster), byPool: map[poolLabel][]*Profile{}}
 		latest := state.Remember(v.Cluster, only{}, 0, func() *atomic.Pointer[survey] { return &atomic.Pointer[survey]{} })
 		var known []*Profile
-		if last := latest.Load(); last != nil && last.release == s.release && last.selectors == s.selectors {
+		if last := latest.Load(); last != nil && last.release == s.release && last.blind == s.blind && last.selectors == s.selectors {
 			known = last.profiles
 		}
 		s.fill(v.Cluster, known)

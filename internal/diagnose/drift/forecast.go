@@ -35,9 +35,10 @@ type Cause struct {
 
 // Forecast applies the drift rule to the claims of one pool, as they will be after an edit.
 type Forecast struct {
-	pool         *karpenter.Pool
-	cloud        *provider.Provider
-	requirements requirement.Set
+	pool              *karpenter.Pool
+	poolRef, classRef string
+	cloud             *provider.Provider
+	requirements      requirement.Set
 
 	poolChanges []history.Change
 	// oldPool and newPool are the pool's hashes. The new one is empty where we cannot compute it.
@@ -53,9 +54,12 @@ type Forecast struct {
 // NewForecast prepares the rule for a pool of the second view, which is usually a fork of the first.
 // With the same view twice it gives every cause that holds now, of which Karpenter names only the first.
 func NewForecast(before, after *diagnose.View, pool *karpenter.Pool) *Forecast {
-	f := &Forecast{pool: pool, cloud: after.Provider(pool.Template.Class), requirements: requirement.New(pool.Template.Requirements...)}
+	f := &Forecast{pool: pool, poolRef: pool.Ref(), cloud: after.Provider(pool.Template.Class), requirements: requirement.New(pool.Template.Requirements...)}
 	f.comparePools(before, after)
 	f.class, f.resolved = after.ClassOf(pool), before.ClassOf(pool)
+	if f.class != nil {
+		f.classRef = f.class.Ref()
+	}
 	if f.class != nil && f.resolved != nil && f.class != f.resolved {
 		was, is := before.Manifest(&f.resolved.Object), after.Manifest(&f.class.Object)
 		f.classChanges, f.selectorChanges = ClassChanges(f.cloud, was, is), history.Diff(was, is)
@@ -98,7 +102,7 @@ func (f *Forecast) Causes(claim *karpenter.Claim) []Cause {
 	}
 	add(f.byTemplate(claim))
 	if !f.requirements.MetBy(claim.Labels) {
-		add(Cause{Code: finding.DriftRequirements, Subject: f.pool.Ref(), Unmet: f.requirements.Unmet(claim.Labels)}, true)
+		add(Cause{Code: finding.DriftRequirements, Subject: f.poolRef, Unmet: f.requirements.Unmet(claim.Labels)}, true)
 	}
 	if f.class != nil && f.resolved != nil {
 		add(f.byClass(claim))
@@ -108,7 +112,7 @@ func (f *Forecast) Causes(claim *karpenter.Claim) []Cause {
 		add(f.byReservation(claim))
 	}
 	if claim.Drifted() && f.reported(claim) == finding.DriftOther {
-		add(Cause{Code: finding.DriftOther, Subject: f.pool.Ref()}, true)
+		add(Cause{Code: finding.DriftOther, Subject: f.poolRef}, true)
 	}
 	return causes
 }
@@ -147,7 +151,7 @@ func CodeOf(cloud *provider.Provider, reason string) finding.Code {
 }
 
 func (f *Forecast) byTemplate(claim *karpenter.Claim) (Cause, bool) {
-	cause, made := Cause{Code: finding.DriftNodePool, Subject: f.pool.Ref(), Changes: f.poolChanges}, poolStamp(&claim.Object)
+	cause, made := Cause{Code: finding.DriftNodePool, Subject: f.poolRef, Changes: f.poolChanges}, poolStamp(&claim.Object)
 	switch {
 	case made.comparableWith(f.newPool):
 		return cause, made.hash != f.newPool.hash
@@ -169,7 +173,7 @@ func classStamp(cloud *provider.Provider, object *karpenter.Object) stamp {
 }
 
 func (f *Forecast) byClass(claim *karpenter.Claim) (Cause, bool) {
-	cause := Cause{Code: finding.DriftNodeClass, Subject: f.class.Ref(), Changes: f.classChanges}
+	cause := Cause{Code: finding.DriftNodeClass, Subject: f.classRef, Changes: f.classChanges}
 	made, current := classStamp(f.cloud, &claim.Object), classStamp(f.cloud, &f.resolved.Object)
 	drifted := made.differsFrom(current) || !made.comparableWith(current) && f.reported(claim) == finding.DriftNodeClass
 	switch {

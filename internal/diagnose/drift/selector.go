@@ -26,7 +26,7 @@ func selects(code finding.Code, path string) bool {
 }
 
 func (f *Forecast) selectorCause(code finding.Code) Cause {
-	cause := Cause{Code: code, Subject: f.class.Ref()}
+	cause := Cause{Code: code, Subject: f.classRef}
 	if len(f.selectorChanges) > 0 {
 		cause.Changes = lo.Filter(f.selectorChanges, func(c history.Change, _ int) bool { return selects(code, c.Path) })
 	}

@@ -132,10 +132,7 @@ func (a *ailing) finding(v *diagnose.View) finding.Finding {
 
 func (a *ailing) outlook(v *diagnose.View, f *finding.Finding) string {
 	cloud := v.Provider(a.first.Claim.Class)
-	on, known := v.Controller().Gate("NodeRepair", false)
-	if cloud == provider.AutoMode {
-		on, known = true, true
-	}
+	on, known := repairGate(v, cloud)
 	f.Fix = "Wait, or replace it now (this drain respects PDBs):"
 	switch {
 	case v.Before(1, 1):
@@ -148,9 +145,9 @@ func (a *ailing) outlook(v *diagnose.View, f *finding.Finding) string {
 		f.Confidence = finding.Likely
 		return "Whether and when repair replaces it is unknown: that is up to this provider's policies."
 	}
-	if unhealthy, total, scope := a.share(v, cloud); unhealthy > (total+4)/5 {
+	if unhealthy, total, scope := share(v, cloud, a.first.Claim); unhealthy > tolerated(total) {
 		f.Code, f.Severity, f.Fix = finding.RepairBlocked, finding.Critical, "Find what the nodes have in common (image, zone, network), since new ones may fail too. To replace one by hand:"
-		return fmt.Sprintf("Repair will not replace it: %d of %s in %s are unhealthy, and it stops above %d (20%%, rounded up).", unhealthy, text.Count(total, "node"), scope, (total+4)/5)
+		return fmt.Sprintf("Repair will not replace it: %d of %s in %s are unhealthy, and it stops above %d (20%%, rounded up).", unhealthy, text.Count(total, "node"), scope, tolerated(total))
 	}
 	when, late := text.When(a.Due, v.Now), v.Now.Sub(a.Due) > repairLag
 	switch {
@@ -167,8 +164,32 @@ func (a *ailing) outlook(v *diagnose.View, f *finding.Finding) string {
 	return "Repair replaces it at " + when + ", whatever budgets and PDBs say."
 }
 
+func repairGate(v *diagnose.View, cloud *provider.Provider) (on, known bool) {
+	if cloud == provider.AutoMode {
+		return true, true
+	}
+	return v.Controller().Gate("NodeRepair", false)
+}
+
+// RepairAt is when repair deletes a host; zero if it is healthy, or repair is off, blocked or out of sight.
+func RepairAt(v *diagnose.View, host state.Host) time.Time {
+	fault, unhealthy := FaultOf(v, host)
+	if !unhealthy || host.Claim.Progress.Stage != karpenter.StageDone || v.Before(1, 1) {
+		return time.Time{}
+	}
+	cloud := v.Provider(host.Claim.Class)
+	sick, total, _ := share(v, cloud, host.Claim)
+	if on, known := repairGate(v, cloud); !on || !known || sick > tolerated(total) {
+		return time.Time{}
+	}
+	return fault.Due
+}
+
+// tolerated is how many of some nodes may be unhealthy before repair stops: a fifth, rounded up.
+func tolerated(nodes int) int { return (nodes + 4) / 5 }
+
 // share counts the unhealthy nodes of the pool, or of the cluster for a claim without one.
-func (a *ailing) share(v *diagnose.View, cloud *provider.Provider) (unhealthy, total int, scope string) {
+func share(v *diagnose.View, cloud *provider.Provider, claim *karpenter.Claim) (unhealthy, total int, scope string) {
 	type tally struct{ unhealthy, total int }
 	type byPool struct{ group string }
 	tallies := state.Memo(v.Cluster, byPool{cloud.Group}, func() map[string]*tally {
@@ -187,7 +208,7 @@ func (a *ailing) share(v *diagnose.View, cloud *provider.Provider) (unhealthy, t
 		}
 		return tallies
 	})
-	pool, scope := a.first.Claim.Pool.Label, "the cluster"
+	pool, scope := claim.Pool.Label, "the cluster"
 	if pool != "" {
 		scope = "pool " + text.Value(pool)
 	}

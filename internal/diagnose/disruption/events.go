@@ -1,0 +1,63 @@
+package disruption
+
+import (
+	"strings"
+	"time"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+)
+
+// An event outlives its cause, so it counts only while Karpenter would not yet have repeated it.
+const (
+	blockedRepeats          = 3 * time.Minute
+	unconsolidatableRepeats = 20 * time.Minute
+)
+
+// heard is what Karpenter lately said of nodes that the objects cannot show, by node name.
+type heard struct{ nominated, unplaced map[string]*state.Event }
+
+func heardOf(v *diagnose.View) heard {
+	type only struct{}
+	return diagnose.Once(v, only{}, func() heard {
+		h := heard{nominated: map[string]*state.Event{}, unplaced: map[string]*state.Event{}}
+		for _, event := range v.EventsWithReason("DisruptionBlocked", v.Now.Add(-blockedRepeats)) {
+			if event.Kind != "Node" {
+				continue
+			}
+			delete(h.nominated, event.Name)
+			delete(h.unplaced, event.Name)
+			if strings.Contains(event.Message, "ominated for a pending pod") {
+				h.nominated[event.Name] = event
+			} else if codeOfVerdict(event) == finding.DisruptionPodsCannotMove {
+				h.unplaced[event.Name] = event
+			}
+		}
+		return h
+	})
+}
+
+// verdictOn returns the outcome of Karpenter's own simulation of a host, if the pods are still the same.
+func verdictOn(v *diagnose.View, p *Profile) *state.Event {
+	var verdict *state.Event
+	for _, event := range v.EventsAbout("Node", "", p.Name()) {
+		if event.Reason == "Unconsolidatable" && v.Now.Sub(event.Last) < unconsolidatableRepeats && !event.Last.Before(p.quietSince) && codeOfVerdict(event) != "" {
+			verdict = event
+		}
+	}
+	return verdict
+}
+
+func codeOfVerdict(event *state.Event) finding.Code {
+	says := func(words string) bool { return strings.Contains(event.Message, words) }
+	switch {
+	case says("ot all pods would schedule"):
+		return finding.DisruptionPodsCannotMove
+	case says("SpotToSpotConsolidation"), says("replace a spot node with a spot node"):
+		return finding.DisruptionSpotToSpot
+	case says("replace with a cheaper node"), says("remove without creating"), says("Filtering by price"):
+		return finding.DisruptionNoCheaperNode
+	}
+	return ""
+}

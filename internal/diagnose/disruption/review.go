@@ -1,0 +1,241 @@
+package disruption
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/controller"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// Depth says how much of a host's way out to examine.
+type Depth int
+
+// The depths.
+const (
+	DriftOnly Depth = iota // replacement of the hosts that have drifted
+	Quick                  // consolidation too, without asking whether it would pay
+	Simulated              // and where the pods would go, at what price
+)
+
+// Review is every blocker of a set of hosts.
+type Review struct {
+	// Findings are the worst first, and then by the number of hosts held.
+	Findings []finding.Finding
+	Hosts    []Status
+	// Unsimulated counts the hosts for which the work that one question may take ran out.
+	Unsimulated int
+
+	view  *diagnose.View
+	depth Depth
+	// pools groups the hosts that are not leaving.
+	pools    []poolHosts
+	settings []*sharedSetting
+}
+
+type poolHosts struct {
+	pool  *karpenter.Pool
+	hosts []*Status
+}
+
+// Findings returns what keeps drifted and empty nodes from going, where that calls for someone to act.
+func Findings(v *diagnose.View) []finding.Finding {
+	var due []*Profile
+	for _, p := range Profiles(v) {
+		if (p.IsDrifted || p.Empty) && p.nodeInitialized && !p.Leaving {
+			due = append(due, p)
+		}
+	}
+	return slices.DeleteFunc(Examine(v, due, Quick).Findings, func(f finding.Finding) bool { return f.Severity == finding.Info })
+}
+
+// Halted says why Karpenter disrupts nothing at all in some pools.
+func Halted(v *diagnose.View, pools []*karpenter.Pool) []finding.Finding {
+	if down := controller.Down(v); len(down) > 0 {
+		return down
+	}
+	for _, pool := range pools {
+		if stalled := controller.Stalls(v, pool); len(stalled) > 0 {
+			return stalled
+		}
+	}
+	return nil
+}
+
+// Examine finds every blocker of some hosts.
+func Examine(v *diagnose.View, hosts []*Profile, depth Depth) *Review {
+	r := &Review{view: v, depth: depth, Hosts: make([]Status, len(hosts))}
+	if len(hosts) == 0 {
+		return r
+	}
+	r.group(hosts)
+	for _, group := range r.pools {
+		r.checkPolicy(group)
+	}
+	r.reportSettings()
+	// The rest judge their severity by whether a host would otherwise go.
+	r.checkMoves()
+	r.checkHolds()
+	for _, group := range r.pools {
+		r.checkBudgets(group)
+	}
+	slices.SortStableFunc(r.Findings, func(a, b finding.Finding) int {
+		return cmp.Or(cmp.Compare(a.Severity.Rank(), b.Severity.Rank()), cmp.Compare(b.Count, a.Count))
+	})
+	return r
+}
+
+func (r *Review) group(hosts []*Profile) {
+	index := map[poolLabel]int{}
+	var label poolLabel
+	at := -1
+	for i, p := range hosts {
+		if at < 0 || p.pool != label {
+			var known bool
+			label = p.pool
+			if at, known = index[label]; !known {
+				at, index[label] = len(r.pools), len(r.pools)
+				r.pools = append(r.pools, poolHosts{pool: PoolOf(r.view, p)})
+			}
+		}
+		r.Hosts[i].Profile, r.Hosts[i].Pool = p, r.pools[at].pool
+		if !p.Leaving {
+			r.pools[at].hosts = append(r.pools[at].hosts, &r.Hosts[i])
+		}
+	}
+	r.pools = slices.DeleteFunc(r.pools, func(group poolHosts) bool { return len(group.hosts) == 0 })
+}
+
+// tally counts the hosts that one blocker holds, each under the most pressing reason.
+type tally struct {
+	hosts                []*Profile
+	drifted, empty, idle int
+	// wanted counts those that Karpenter has a reason to take.
+	wanted int
+}
+
+// count notes a host whose consolidation, or replacement, the blocker holds up.
+func (r *Review) count(t *tally, s *Status, cost, drift bool) {
+	switch {
+	case drift && s.IsDrifted:
+		t.drifted++
+		t.wanted++
+	case !cost || r.depth == DriftOnly:
+		return
+	case s.Empty:
+		t.empty++
+	default:
+		t.idle++
+	}
+	if (!drift || !s.IsDrifted) && !s.ForCost.Off && (s.Empty || s.Move.Pays()) {
+		t.wanted++
+	}
+	t.hosts = append(t.hosts, s.Profile)
+}
+
+// effect ends a sentence that starts "It keeps".
+func (t *tally) effect() string {
+	var parts []string
+	if t.drifted > 0 {
+		parts = append(parts, text.Count(t.drifted, "drifted node")+" from being replaced")
+	}
+	if t.empty > 0 {
+		parts = append(parts, text.Count(t.empty, "empty node")+" from being removed")
+	}
+	if t.idle > 0 {
+		parts = append(parts, text.Count(t.idle, "node")+" from being consolidated")
+	}
+	return strings.Join(parts, " and ")
+}
+
+// report adds a finding whose summary states a cause, without a full stop.
+func (r *Review) report(f finding.Finding, t *tally) {
+	Cover(&f, t.hosts)
+	f.Summary += ". This keeps " + t.effect() + "."
+	r.Findings = append(r.Findings, f)
+}
+
+func (r *Review) checkHolds() {
+	var staying []*Profile
+	statusOf := make(map[*Profile]*Status, len(r.Hosts))
+	for _, group := range r.pools {
+		for _, s := range group.hosts {
+			if s.optsOut || len(s.optOuts)+len(s.guards) > 0 {
+				staying, statusOf[s.Profile] = append(staying, s.Profile), s
+			}
+		}
+	}
+	type counted struct {
+		*Hold
+		tally
+	}
+	var holds []*counted
+	for _, hold := range Holds(r.view, staying, Underutilized) {
+		c, code := &counted{Hold: hold}, codesOf(hold.Code())
+		for _, p := range hold.Hosts {
+			s, until := statusOf[p], hold.endOn(r.view, p)
+			stopsDrift := hold.Kind == HeldByNode || !p.hasGracePeriod
+			s.ForCost.block(code, until)
+			if stopsDrift {
+				s.ForDrift.block(code, until)
+			}
+			r.count(&c.tally, s, true, stopsDrift)
+		}
+		if hold.Hosts = c.hosts; len(c.hosts) > 0 {
+			holds = append(holds, c)
+		}
+	}
+	slices.SortStableFunc(holds, func(a, b *counted) int {
+		return cmp.Or(cmp.Compare(min(b.wanted, 1), min(a.wanted, 1)), cmp.Compare(len(b.hosts), len(a.hosts)))
+	})
+	var rest []*Hold
+	for i, c := range holds {
+		if i < MaxHolds {
+			r.reportHold(c.Hold, &c.tally)
+		} else {
+			rest = append(rest, c.Hold)
+		}
+	}
+	if len(rest) > 0 {
+		folded := FoldHolds(rest, "hold")
+		folded.Count, folded.Affected = 0, nil // it must not outrank the holds that are shown
+		r.Findings = append(r.Findings, folded)
+	}
+}
+
+// endOn is when the hold lets go of one host; zero if that is unknown.
+func (h *Hold) endOn(v *diagnose.View, p *Profile) (last time.Time) {
+	if h.Kind != HeldByPod {
+		return last
+	}
+	for _, pod := range p.optOuts {
+		if pod.Namespace != h.Pod.Namespace || pod.Workload != h.Pod.Workload {
+			continue
+		}
+		end := OptOutOf(v, pod.Template).end(pod)
+		if end.IsZero() {
+			return end
+		}
+		if end.After(last) {
+			last = end
+		}
+	}
+	return last
+}
+
+func (r *Review) reportHold(hold *Hold, t *tally) {
+	f := hold.Describe(r.view)
+	// An opt-out is a choice, and a PDB that stays shut is a fault.
+	if chosen := hold.Kind == HeldByNode || hold.Kind == HeldByPod; hold.Passing(r.view) || chosen && t.wanted == 0 {
+		f.Severity = finding.Info
+	}
+	if hold.Kind == HeldByTwoPDBs && !releaseOf(r.view).seesTwoPDBs {
+		f.Summary += " (this release does not check, so it may delete a node whose drain then never ends)"
+	}
+	r.report(f, t)
+}

@@ -1,0 +1,164 @@
+package disruption
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// One question simulates the emptiest hosts, up to these bounds. They count work and not time, so
+// that the same cluster gives the same answer.
+const (
+	maxAppraisals = 30
+	maxEffort     = 30_000
+)
+
+// simulation asks where the pods of hosts would go.
+type simulation struct {
+	*Review
+	packer *packer
+	groups moveGroups
+}
+
+func (r *Review) checkMoves() {
+	if !r.view.Read(karpenter.KindPod) || !r.view.Read(karpenter.KindNode) {
+		return
+	}
+	sim := &simulation{Review: r}
+	var candidates []*Status
+	for _, group := range r.pools {
+		if group.pool == nil || group.pool.Static() {
+			continue
+		}
+		launcher := newLauncher(r.view, group.pool)
+		for _, s := range group.hosts {
+			forCost := r.depth == Simulated && !s.Empty && !s.ForCost.Off
+			if !s.nodeInitialized || !forCost && !s.IsDrifted {
+				continue
+			}
+			if sim.checkStranded(s, launcher, forCost); forCost && s.Move == nil {
+				candidates = append(candidates, s)
+			}
+		}
+	}
+	sim.appraiseEmptiest(candidates)
+	for _, group := range sim.groups.all {
+		r.report(group.describe(r.view), &group.tally)
+	}
+}
+
+func (sim *simulation) pack(s *Status, pods []*state.Pod, reason Reason) (packing, bool) {
+	if sim.packer == nil {
+		sim.packer = newPacker(sim.view)
+	}
+	if sim.packer.effort > maxEffort {
+		sim.Unsimulated++
+		return packing{}, false
+	}
+	sim.packer.effort += len(pods) * (1 + len(sim.packer.rooms)/200)
+	return sim.packer.pack(s.Profile, pods, reason), true
+}
+
+// checkStranded looks for pods that no pool would launch a node for, and no other node has room for.
+func (sim *simulation) checkStranded(s *Status, launcher *launcher, forCost bool) {
+	cannotLaunch := func(pod *state.Pod) bool { return !launcher.takes(pod, s.Claim.Zone) }
+	if !slices.ContainsFunc(s.kinds, cannotLaunch) {
+		if event := heardOf(sim.view).unplacedOn(s); event != nil {
+			sim.groups.add(sim.Review, s, &Move{verdict: event}, false, true)
+		}
+		return
+	}
+	// Drift has more nodes to choose from, and leaves out the pods that it will have to force off.
+	pods := moversOf(s.Profile, func(pod *state.Pod) bool { return cannotLaunch(pod) && (forCost || !sim.forcedOff(s, pod)) })
+	packed, done := sim.pack(s, pods, Drifted)
+	move := &Move{packing: packed, outcome: stranded}
+	switch {
+	case !done:
+		s.Move = &Move{}
+	case len(packed.left) > 0:
+		stopsDrift := slices.ContainsFunc(packed.left, func(pod *state.Pod) bool { return !sim.forcedOff(s, pod) })
+		s.Move, move.verdict = move, heardOf(sim.view).unplacedOn(s)
+		sim.groups.add(sim.Review, s, move, true, stopsDrift)
+	}
+}
+
+func (h heard) unplacedOn(s *Status) *state.Event {
+	if len(h.unplaced) == 0 || !s.IsDrifted {
+		return nil
+	}
+	return h.unplaced[s.Name()]
+}
+
+func (sim *simulation) forcedOff(s *Status, pod *state.Pod) bool {
+	return s.hasGracePeriod && slices.Contains(s.optOuts, pod)
+}
+
+func (sim *simulation) appraiseEmptiest(candidates []*Status) {
+	slices.SortStableFunc(candidates, func(a, b *Status) int { return cmp.Compare(a.fullness, b.fullness) })
+	sim.Unsimulated += max(len(candidates)-maxAppraisals, 0)
+	for _, s := range candidates[:min(len(candidates), maxAppraisals)] {
+		packed, done := sim.pack(s, moversOf(s.Profile, func(*state.Pod) bool { return true }), Underutilized)
+		if !done {
+			continue
+		}
+		s.Move = &Move{packing: packed, verdict: verdictOn(sim.view, s.Profile)}
+		s.Move.appraise(sim.view, s)
+		sim.groups.add(sim.Review, s, s.Move, true, false)
+	}
+}
+
+// launcher says whether Karpenter could launch a node for a pod of one pool's hosts.
+type launcher struct {
+	view *diagnose.View
+	// own is the pool, if it can launch. Being at its limit is no obstacle, since Karpenter leaves
+	// the node to be replaced out of the count; being over it is.
+	own        *karpenter.Pool
+	plain      map[*state.Needs]bool
+	withVolume map[zonedNeeds]bool
+}
+
+// zonedNeeds stands for the pods of a workload whose volumes are in one zone.
+type zonedNeeds struct {
+	needs *state.Needs
+	zone  string
+}
+
+func newLauncher(v *diagnose.View, pool *karpenter.Pool) *launcher {
+	l := &launcher{view: v, plain: map[*state.Needs]bool{}, withVolume: map[zonedNeeds]bool{}}
+	if !pool.Terminating() && exceeded(pool) == "" && len(nodeclass.Blocking(v, pool)) == 0 {
+		l.own = pool
+	}
+	return l
+}
+
+// exceeded names a resource of which a pool has more than its limit.
+func exceeded(pool *karpenter.Pool) (first string) {
+	for name, limit := range pool.Limits {
+		if used := pool.Usage[name]; used.Cmp(limit) > 0 && (first == "" || string(name) < first) {
+			first = string(name)
+		}
+	}
+	return first
+}
+
+func (l *launcher) takes(pod *state.Pod, zone string) bool {
+	if len(pod.Volumes()) == 0 {
+		return cached(l.plain, pod.Needs, l, pod)
+	}
+	return cached(l.withVolume, zonedNeeds{pod.Needs, zone}, l, pod)
+}
+
+func cached[K comparable](known map[K]bool, key K, l *launcher, pod *state.Pod) bool {
+	takes, found := known[key]
+	if !found {
+		wanted := scheduling.PodOf(pod)
+		takes = l.own != nil && scheduling.FitsPool(l.view, wanted, l.own) != scheduling.No || scheduling.CanLaunch(l.view, wanted) != scheduling.No
+		known[key] = takes
+	}
+	return takes
+}

@@ -1,0 +1,169 @@
+package disruption
+
+import (
+	"slices"
+	"time"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// Status is where one host stands.
+type Status struct {
+	*Profile
+	// Pool is nil for a host that no pool's rules apply to.
+	Pool *karpenter.Pool
+	// ForCost is its way to consolidation, as empty or underutilized. ForDrift is its way to
+	// replacement, and is filled in as far as is cheap for a host that has not drifted.
+	ForCost, ForDrift Track
+	// Move is what consolidation would do with it; nil if that was not simulated.
+	Move *Move
+}
+
+// Track is what stands between a host and its disruption for one reason.
+type Track struct {
+	Blockers Codes
+	// From is when the last of the blockers that have an end ends.
+	From time.Time
+	// Held is set by a blocker with no known end, and Off by a setting that rules the reason out.
+	Held, Off bool
+}
+
+// Codes is a set of disruption codes.
+type Codes uint8
+
+var codeOrder = []finding.Code{
+	finding.DisruptionPolicy, finding.DisruptionBudget, finding.DisruptionDoNotDisrupt, finding.DisruptionPDB,
+	finding.DisruptionMultiplePDBs, finding.DisruptionPodsCannotMove, finding.DisruptionSpotToSpot, finding.DisruptionNoCheaperNode,
+}
+
+func codesOf(code finding.Code) Codes { return 1 << slices.Index(codeOrder, code) }
+
+// List returns the codes in a fixed order.
+func (c Codes) List() []string {
+	var codes []string
+	for i, code := range codeOrder {
+		if c&(1<<i) != 0 {
+			codes = append(codes, string(code))
+		}
+	}
+	return codes
+}
+
+// block adds a blocker that ends at a time, or has no known end for the zero time.
+func (t *Track) block(code Codes, until time.Time) {
+	t.Blockers |= code
+	t.Held = t.Held || until.IsZero()
+	if until.After(t.From) {
+		t.From = until
+	}
+}
+
+// CostReason is the reason for which the host would be consolidated.
+func (p *Profile) CostReason() Reason {
+	if p.Empty {
+		return Empty
+	}
+	return Underutilized
+}
+
+// Movers counts the pods that would need another node.
+func (p *Profile) Movers() int { return p.movers }
+
+// OverridesPods reports whether drift takes the host although its pods or their PDBs object.
+func (s *Status) OverridesPods() bool {
+	objections := codesOf(finding.DisruptionDoNotDisrupt) | codesOf(finding.DisruptionPDB) | codesOf(finding.DisruptionMultiplePDBs)
+	return s.IsDrifted && s.hasGracePeriod && !s.optsOut && s.ForCost.Blockers&objections != 0
+}
+
+// Standing sums up a host.
+type Standing string
+
+// The standings, the closest to going first.
+const (
+	Leaving   Standing = "leaving"
+	Free      Standing = "free to go"
+	Waiting   Standing = "waiting"
+	Blocked   Standing = "blocked"
+	Unblocked Standing = "unblocked" // nothing holds it, but whether consolidation pays is unknown
+	Needed    Standing = "needed"    // its pods have nowhere cheaper to go
+	Exempt    Standing = "exempt"    // by its pool's settings
+)
+
+// Standings lists every standing, in that order.
+var Standings = []Standing{Leaving, Free, Waiting, Blocked, Unblocked, Needed, Exempt}
+
+var priceCodes = codesOf(finding.DisruptionNoCheaperNode) | codesOf(finding.DisruptionSpotToSpot)
+
+// Standing is that of the track on which the host is closest to going.
+func (s *Status) Standing() Standing {
+	cost := s.CostStanding()
+	if drift := s.DriftStanding(); s.IsDrifted && slices.Index(Standings, drift) < slices.Index(Standings, cost) {
+		return drift
+	}
+	return cost
+}
+
+// DriftStanding is where the host stands if it has drifted.
+func (s *Status) DriftStanding() Standing { return s.standing(&s.ForDrift) }
+
+// CostStanding is where the host stands with consolidation.
+func (s *Status) CostStanding() Standing {
+	standing := s.standing(&s.ForCost)
+	switch {
+	case standing == Blocked && s.ForCost.Blockers&priceCodes != 0:
+		return Needed
+	case standing == Free && !s.Empty && !s.Move.Pays():
+		return Unblocked
+	}
+	return standing
+}
+
+func (s *Status) standing(track *Track) Standing {
+	switch {
+	case s.Leaving:
+		return Leaving
+	case track.Off:
+		return Exempt
+	case track.Held:
+		return Blocked
+	case track.Blockers != 0:
+		return Waiting
+	}
+	return Free
+}
+
+// Opening is the first moment at which nothing that we can see keeps the host from being taken for a
+// reason: its timers have run out and its budget is open. It is zero if that has no known time.
+func (s *Status) Opening(v *diagnose.View, reason Reason) time.Time {
+	track := &s.ForCost
+	if reason == Drifted {
+		track = &s.ForDrift
+	}
+	if s.Leaving || track.Held || track.Off || s.Pool == nil {
+		return time.Time{}
+	}
+	from := v.Now
+	if track.From.After(from) {
+		from = track.From
+	}
+	type key struct {
+		pool   *karpenter.Pool
+		reason Reason
+		from   time.Time
+	}
+	return diagnose.Once(v, key{s.Pool, reason, from}, func() time.Time {
+		allowance := Allow(v, s.Pool, reason)
+		return allowance.above(allowance.lastingUse(v), from).From
+	})
+}
+
+// Earliest is the first [Status.Opening] for a reason that the host has now.
+func (s *Status) Earliest(v *diagnose.View) time.Time {
+	first := s.Opening(v, s.CostReason())
+	if s.IsDrifted {
+		first = earliest(first, s.Opening(v, Drifted))
+	}
+	return first
+}

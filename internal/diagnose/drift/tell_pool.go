@@ -1,0 +1,173 @@
+package drift
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/history"
+	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// templateEdit is how a pool's template differs from the one that a claim was made from.
+type templateEdit struct {
+	changes []history.Change
+	// undo is the command that restores the old template, where that is proven.
+	undo string
+}
+
+func (s *story) templateEdit() templateEdit {
+	type key struct{ pool, hash string }
+	type version struct {
+		uid        string
+		generation int64
+		stamp      stamp
+		claim      string
+	}
+	pool, claim := s.pool, s.first.Claim
+	current := version{pool.UID, pool.Generation, stamp{TemplateHash(&pool.Template), ""}, claim.Name}
+	return state.Remember(s.view.Cluster, key{s.subject, s.detail}, current, func() templateEdit {
+		former, proven := formerTemplate(claim, pool, s.cloud)
+		was, is := poolAsHashed(pool, &former, nil), poolAsHashed(pool, &pool.Template, nil)
+		edit := templateEdit{changes: diffSpecs(was, is)}
+		if proven && len(edit.changes) > 0 {
+			edit.undo = finding.MergePatch(pool.Ref(), "spec", patchTo(was, is))
+		}
+		return edit
+	})
+}
+
+// patchTo is the merge patch that makes one object of another.
+func patchTo(wanted, current map[string]any) map[string]any {
+	patch := map[string]any{}
+	for name := range current {
+		if _, kept := wanted[name]; !kept {
+			patch[name] = nil
+		}
+	}
+	for name, value := range wanted {
+		inner, isObject := value.(map[string]any)
+		currentInner, wasObject := current[name].(map[string]any)
+		switch {
+		case reflect.DeepEqual(value, current[name]):
+		case isObject && wasObject:
+			patch[name] = patchTo(inner, currentInner)
+		default:
+			patch[name] = value
+		}
+	}
+	return patch
+}
+
+func (s *story) tellTemplate() string {
+	pool, edit := s.pool, s.templateEdit()
+	changes, name := edit.changes, pool.Type.Kind+" "+pool.Name
+	if edit.undo != "" {
+		s.Fix = "If the edit was meant, let them be replaced. To undo it" + s.undoCost() + ":"
+		s.Suggest(edit.undo)
+	} else if edits := s.watched(&pool.Object, history.Edited, inTemplate); s.explains(edits) && len(netChanges(edits)) > 0 {
+		changes = netChanges(edits)
+	} else {
+		s.Confidence = finding.Likely
+	}
+	if len(changes) == 0 {
+		s.Add(s.first.Claim.Ref(), "hash of the template", s.detail+", now "+poolStamp(&pool.Object).hash)
+		return "the template of " + name + " changed, in a way that the claims' copy of it does not show." + s.author(&pool.Object, "spec.template")
+	}
+	s.showChanges(&pool.Object, changes)
+	paths := lo.Map(changes, func(c history.Change, _ int) string { return c.Path })
+	return fmt.Sprintf("%s changed in the template of %s.%s", Fields(changes), name, s.author(&pool.Object, paths...))
+}
+
+func inTemplate(change history.Change) bool {
+	return change.Under("spec.template") && !change.Under("spec.template.spec.requirements")
+}
+
+// undoCost warns that the nodes made since the edit would drift in turn.
+func (s *story) undoCost() string {
+	newer := lo.CountBy(disruption.ProfilesOf(s.view, s.pool), func(p *disruption.Profile) bool { return !p.IsDrifted && !p.Leaving })
+	if newer == 0 {
+		return ""
+	}
+	return ", which drifts the " + text.Count(newer, "newer node") + " instead"
+}
+
+func (s *story) tellRequirements() string {
+	pool, path := s.pool, "spec.template.spec.requirements"
+	if pool.Label() == karpenter.LabelProvisioner {
+		path = "spec.requirements"
+	}
+	var have []string
+	for _, constraint := range s.unmet[:min(len(s.unmet), maxValues)] {
+		values := few(s.distinct(func(claim *karpenter.Claim) string {
+			value, _ := requirement.Label(claim.Labels, constraint.Key)
+			return cmp.Or(value, "(no such label)")
+		}))
+		if values == "(no such label)" {
+			have = append(have, "no "+text.Value(constraint.Key)+" label")
+		} else {
+			have = append(have, text.Value(constraint.Key+"="+values))
+		}
+		s.Add(pool.Ref(), path, constraint.String())
+	}
+	words := fmt.Sprintf("%s %s, which %s %s", text.Verb(len(s.hosts), "it has", "they have"), strings.Join(have, " and "), pool.Type.Kind, pool.Name)
+	if claim := s.bornDrifted(); claim != nil {
+		s.Severity = finding.Critical
+		s.Add(claim.Ref(), "drifted after", text.Duration(claim.Conditions.Get(karpenter.ConditionDrifted).Since.Sub(claim.Created)))
+		s.Fix = "Remove that requirement, or allow only instance types that carry the label."
+		return words + " does not allow. " + claim.Name + " was launched under that very requirement and fails it, so each replacement will drift in turn, for ever."
+	}
+	onKeys := func(c history.Change) bool {
+		return slices.ContainsFunc(s.unmet, func(unmet requirement.Constraint) bool { return c.Path == path+"["+unmet.Key+"]" })
+	}
+	if changes := netChanges(s.watched(&pool.Object, history.Edited, onKeys)); len(changes) > 0 {
+		s.Evidence = nil
+		s.showChanges(&pool.Object, changes)
+	}
+	if s.lostReservation() {
+		s.Fix = "Let them be replaced, or allow on-demand in the pool."
+		return words + " does not allow. The reservation ended, which turns a reserved node into an on-demand one."
+	}
+	s.Fix = "If that was meant, let them be replaced. Otherwise allow their values in the requirement again."
+	return words + " no longer allows." + s.author(&pool.Object, path)
+}
+
+// newborn is how soon after its launch a claim that never met a requirement is marked.
+const newborn = 5 * time.Minute
+
+// bornDrifted returns a claim that asked for a requirement of the pool, and got a machine that fails it.
+func (s *story) bornDrifted() *karpenter.Claim {
+	examined := 0
+	for _, p := range s.hosts {
+		if p.Drift.Since.Sub(p.Claim.Created) > newborn {
+			continue
+		}
+		asked := requirement.New(p.Claim.Requirements...)
+		if slices.ContainsFunc(s.unmet, func(c requirement.Constraint) bool {
+			return c.Key != karpenter.LabelCapacityType && c.Key != s.cloud.ReservationIDLabel && asked.Has(c.Key) && !asked.Get(c.Key).MetBy(p.Claim.Labels)
+		}) {
+			return p.Claim
+		}
+		if examined++; examined > maxValues {
+			break
+		}
+	}
+	return nil
+}
+
+func (s *story) lostReservation() bool {
+	claim := s.first.Claim
+	return s.unmet.Has(karpenter.LabelCapacityType) && claim.CapacityType == "on-demand" && slices.ContainsFunc(claim.Requirements, func(r karpenter.Requirement) bool {
+		return r.Key == karpenter.LabelCapacityType && slices.Equal(r.Values, []string{"reserved"})
+	})
+}

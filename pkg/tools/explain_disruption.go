@@ -1,0 +1,191 @@
+package tools
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/termination"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+var _ = register(tool[disruptionArguments, *disruptionAnswer]{
+	name:  "explain_disruption",
+	title: "Explain disruption",
+	description: "Why won't a node scale down, consolidate, be replaced or go away? Every blocker (budgets, PDBs, do-not-disrupt, policy, price), ranked by nodes held. " +
+		"Also: when can a node or a workload's pods next be evicted, and what expires? For past evictions, use show_history.",
+	needs:   []karpenter.Kind{karpenter.KindNodePool, karpenter.KindNodeClaim, karpenter.KindNode, karpenter.KindPod},
+	mayNeed: everyKind,
+	run:     explainDisruption,
+})
+
+type disruptionArguments struct {
+	NodePool  string `json:"nodepool" help:"Only this pool"`
+	Node      string `json:"node" help:"A node, claim or instance ID"`
+	Namespace string `json:"namespace" help:"Only nodes with its pods"`
+	Workload  string `json:"workload" help:"A workload or pod" verbatim:"true"`
+	Within    string `json:"within" help:"How far to look ahead; default 24h"`
+}
+
+type disruptionAnswer struct {
+	answer
+	// Nodes are listed for a node, a namespace or a workload.
+	Nodes    []disruptionNode     `json:"nodes,omitempty" page:"5"`
+	Pools    []disruptionPool     `json:"nodepools,omitempty" page:"10"`
+	Upcoming []disruptionOccasion `json:"upcoming,omitempty" page:"6"`
+}
+
+type disruptionPool struct {
+	Name          string `json:"name"`
+	Nodes         string `json:"nodes"`
+	Consolidation string `json:"consolidation"`
+	// Budget is how many more nodes may go now, by reason.
+	Budget string `json:"budget"`
+}
+
+type disruptionOccasion struct {
+	At   string `json:"at"`
+	In   string `json:"in"`
+	What string `json:"what"`
+}
+
+const (
+	defaultLookAhead = 24 * time.Hour
+	maxLookAhead     = 366 * 24 * time.Hour
+)
+
+func explainDisruption(q *question, arguments disruptionArguments) (*disruptionAnswer, error) {
+	span, err := parseSpan("within", arguments.Within)
+	if err != nil {
+		return nil, err
+	}
+	if span > maxLookAhead {
+		return nil, usagef("within may be a year at most")
+	}
+	scope, err := q.disruptionScope(arguments)
+	if err != nil {
+		return nil, err
+	}
+	a, review := &disruptionAnswer{}, disruption.Examine(q.View, scope.hosts, disruption.Simulated)
+	pools := a.addPools(q, review, scope)
+	halted := disruption.Halted(q.View, pools)
+	a.Findings = slices.Concat(halted, termination.Of(q.View, scope.hosts), review.Findings)
+	slices.SortStableFunc(a.Findings, func(a, b finding.Finding) int {
+		return cmp.Or(cmp.Compare(a.Severity.Rank(), b.Severity.Rank()), cmp.Compare(b.Count, a.Count))
+	})
+	if scope.detailed {
+		a.addNodes(q, review)
+	}
+	for _, occasion := range review.Upcoming(cmp.Or(span, defaultLookAhead)) {
+		a.Upcoming = append(a.Upcoming, disruptionOccasion{text.Stamp(occasion.At), text.Duration(occasion.At.Sub(q.Now)), occasion.What})
+	}
+	a.Summary = scope.summary(q, review, span)
+	if len(halted) > 0 {
+		a.Summary = "Karpenter disrupts nothing now (" + string(halted[0].Code) + "). Otherwise: " + a.Summary
+	}
+	if review.Unsimulated > 0 {
+		a.note("Where the pods would go was worked out for the emptiest nodes, and not for %d more: ask about one with node.", review.Unsimulated)
+	}
+	if scope.elsewhere > 0 {
+		a.note("%s %s pending or on nodes that Karpenter does not manage.", text.Count(scope.elsewhere, "pod"), text.Verb(scope.elsewhere, "is", "are"))
+	}
+	return a, nil
+}
+
+// standings counts hosts by where they stand.
+type standings map[disruption.Standing]int
+
+func (s standings) String() string {
+	parts := make([]string, len(disruption.Standings))
+	for i, standing := range disruption.Standings {
+		words := string(standing)
+		switch standing {
+		case disruption.Exempt:
+			words = "exempt by policy"
+		case disruption.Unblocked:
+			words = "unblocked (saving unknown)"
+		case disruption.Needed:
+			words = "needed as is"
+		default:
+		}
+		parts[i] = countOf(s[standing], words)
+	}
+	return joined(parts...)
+}
+
+// addPools lists the pools of the hosts, those with the most blocked nodes first.
+func (a *disruptionAnswer) addPools(q *question, review *disruption.Review, scope *disruptionScope) []*karpenter.Pool {
+	var (
+		pools   []*karpenter.Pool
+		current standings
+	)
+	counts := map[*karpenter.Pool]standings{}
+	for i := range review.Hosts {
+		s := &review.Hosts[i]
+		if s.Pool == nil {
+			continue
+		}
+		if current = counts[s.Pool]; current == nil {
+			current = standings{}
+			counts[s.Pool], pools = current, append(pools, s.Pool)
+		}
+		current[s.Standing()]++
+	}
+	if len(pools) == 0 && scope.pool != nil {
+		pools = append(pools, scope.pool)
+	}
+	slices.SortStableFunc(pools, func(a, b *karpenter.Pool) int {
+		return cmp.Or(cmp.Compare(counts[b][disruption.Blocked], counts[a][disruption.Blocked]), strings.Compare(a.Name, b.Name))
+	})
+	for _, pool := range pools {
+		a.Pools = append(a.Pools, disruptionPool{pool.Name, counts[pool].String(), disruption.SpellPolicy(pool), spellAllowances(q, pool)})
+	}
+	return pools
+}
+
+// spellAllowances names the reasons only where they differ.
+func spellAllowances(q *question, pool *karpenter.Pool) string {
+	var spelled []string
+	reasons := map[string][]string{}
+	for _, reason := range disruption.Reasons {
+		allowance := disruption.Allow(q.View, pool, reason)
+		words := allowance.String()
+		if step := allowance.NextChange(); !step.From.IsZero() {
+			words += ", " + disruption.SpellLimit(step.Nodes) + " from " + text.Clock(step.From, q.Now)
+		}
+		if reasons[words] == nil {
+			spelled = append(spelled, words)
+		}
+		reasons[words] = append(reasons[words], string(reason))
+	}
+	if len(spelled) > 1 {
+		for i, words := range spelled {
+			spelled[i] = strings.Join(reasons[words], "/") + ": " + words
+		}
+	}
+	return strings.Join(spelled, "; ")
+}
+
+func (a *disruptionAnswer) write(p *page) {
+	for _, node := range a.Nodes {
+		p.paragraph()
+		p.line("%s (%s):", node.Name, joined(node.Pool, text.Count(node.Pods, "pod")+" to move"))
+		p.field("- leaving", node.Leaving)
+		p.field("- emptiness", node.Emptiness)
+		p.field("- underutilization", node.Underutilization)
+		p.field("- drift", node.Drift)
+		p.field("- expiry", node.Expiry)
+	}
+	rows := make([][]string, len(a.Pools))
+	for i, pool := range a.Pools {
+		rows[i] = []string{pool.Name, pool.Nodes, pool.Consolidation, pool.Budget}
+	}
+	p.table([]string{"pool", "nodes", "consolidation", "budget"}, rows)
+	for _, occasion := range a.Upcoming {
+		p.line("At %s (in %s) %s.", occasion.At, occasion.In, occasion.What)
+	}
+}

@@ -1,0 +1,211 @@
+package tools
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/termination"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// disruptionScope is the hosts that a question is about. Each argument narrows it.
+type disruptionScope struct {
+	hosts []*disruption.Profile
+	name  string
+	pool  *karpenter.Pool
+	// detailed is set where each node is worth listing.
+	detailed bool
+	// aboutPods is set for a namespace or workload, which has pods on the hosts and others elsewhere.
+	aboutPods       bool
+	pods, elsewhere int
+}
+
+func (q *question) disruptionScope(arguments disruptionArguments) (*disruptionScope, error) {
+	scope := &disruptionScope{hosts: disruption.Profiles(q.View), name: "The cluster"}
+	if arguments.NodePool != "" {
+		pool, err := q.pool(arguments.NodePool)
+		if err != nil {
+			return nil, err
+		}
+		scope.hosts, scope.name, scope.pool = disruption.ProfilesOf(q.View, pool), pool.Type.Kind+" "+pool.Name, pool
+	}
+	if arguments.Node != "" {
+		claim, err := q.claim(arguments.Node)
+		if err != nil {
+			return nil, err
+		}
+		host := disruption.ProfileOf(q.View, q.Host(claim))
+		if scope.pool != nil && !slices.Contains(scope.hosts, host) {
+			return nil, fmt.Errorf("%s is not a node of %s. Leave out nodepool", host.Name(), scope.name)
+		}
+		scope.hosts, scope.name, scope.detailed = []*disruption.Profile{host}, "Node "+host.Name(), true
+	}
+	if arguments.Namespace == "" && strings.TrimSpace(arguments.Workload) == "" {
+		return scope, nil
+	}
+	return scope, scope.narrowToPods(q, arguments.Namespace, strings.TrimSpace(arguments.Workload))
+}
+
+func (scope *disruptionScope) narrowToPods(q *question, namespace, workload string) error {
+	name, pods, err := q.podsToDisrupt(namespace, workload)
+	if err != nil {
+		return err
+	}
+	onNode := map[string]int{}
+	for _, pod := range pods {
+		onNode[pod.Node]++
+	}
+	scope.name, scope.detailed, scope.aboutPods, scope.elsewhere = name, true, true, len(pods)
+	for _, p := range disruption.Profiles(q.View) {
+		scope.elsewhere -= onNode[p.Name()]
+	}
+	scope.hosts = lo.Filter(scope.hosts, func(p *disruption.Profile, _ int) bool {
+		scope.pods += onNode[p.Name()]
+		return onNode[p.Name()] > 0
+	})
+	return nil
+}
+
+// podsToDisrupt finds the pods of a namespace, or of a workload or pod given as [kind/][namespace/]name.
+func (q *question) podsToDisrupt(namespace, workload string) (name string, pods []*state.Pod, err error) {
+	kind := ""
+	switch parts := strings.Split(workload, "/"); {
+	case len(parts) == 3:
+		kind, namespace, workload = parts[0], parts[1], parts[2]
+	case len(parts) == 2 && len(q.Templates(parts[0])) > 0 && (namespace == "" || namespace == parts[0]):
+		namespace, workload = parts[0], parts[1]
+	case len(parts) == 2:
+		kind, workload = parts[0], parts[1]
+	}
+	all := q.Templates(namespace)
+	if len(all) == 0 && namespace != "" {
+		return "", nil, q.noPods("namespace", namespace, lo.Map(q.Templates(""), func(r state.Replicas, _ int) string { return r.Namespace }))
+	}
+	if workload == "" {
+		return "Namespace " + namespace, slices.Collect(q.PodsNamed(namespace, "")), nil
+	}
+	named := lo.Filter(all, func(r state.Replicas, _ int) bool { return r.Workload.Name == workload })
+	if ofKind := lo.Filter(named, func(r state.Replicas, _ int) bool { return isKind(kind, r.Workload.Kind) }); len(ofKind) > 0 {
+		named = ofKind
+	}
+	if refs := lo.Uniq(lo.Map(named, func(r state.Replicas, _ int) string { return r.Ref() })); len(refs) > 1 {
+		return "", nil, fmt.Errorf("several workloads have that name: %s. Pass one of them as workload", text.List(refs, 5))
+	}
+	for _, replicas := range named {
+		name, pods = replicas.Workload.Kind+" "+replicas.WorkloadKey(), slices.AppendSeq(pods, q.PodsOf(replicas.Template))
+	}
+	if len(pods) > 0 {
+		return name, pods, nil
+	}
+	for _, in := range lo.Uniq(lo.Map(all, func(r state.Replicas, _ int) string { return r.Namespace })) {
+		if pod := q.Pod(in, workload); pod != nil {
+			return "Pod " + pod.Key(), []*state.Pod{pod}, nil
+		}
+	}
+	return "", nil, q.noPods("workload", workload, lo.Map(all, func(r state.Replicas, _ int) string { return r.Workload.Name }))
+}
+
+func (q *question) noPods(what, name string, known []string) error {
+	if !q.Read(karpenter.KindPod) {
+		return q.notFound(karpenter.KindPod, name, nil)
+	}
+	nearest := lo.Map(text.Nearest(name, lo.Uniq(known)), func(name string, _ int) string { return text.Value(name) })
+	return fmt.Errorf("no %s %s has pods. Nearest: %s", what, text.Quote(name), lo.CoalesceOrEmpty(strings.Join(nearest, ", "), "none"))
+}
+
+// summary answers in a sentence or two. A span that the user gave gets a sentence of its own.
+func (scope *disruptionScope) summary(q *question, review *disruption.Review, span time.Duration) string {
+	switch {
+	case !q.Read(karpenter.KindNodeClaim):
+		return "What Karpenter may disrupt is unknown: no NodeClaims were read."
+	case len(review.Hosts) == 0 && scope.aboutPods:
+		return scope.name + " has no pods on the nodes in question, so Karpenter evicts none."
+	case len(review.Hosts) == 0:
+		return scope.name + " has no nodes that Karpenter manages."
+	}
+	counts := standings{}
+	for i := range review.Hosts {
+		counts[review.Hosts[i].Standing()]++
+	}
+	words := fmt.Sprintf("%s has %s: %s.", scope.name, text.Count(len(review.Hosts), "node"), counts)
+	switch {
+	case scope.aboutPods:
+		words = fmt.Sprintf("%s has %s on %s: %s. %s", scope.name, text.Count(scope.pods, "pod"), text.Count(len(review.Hosts), "node"), counts, nextEviction(q, review))
+	case scope.detailed:
+		words = scope.name + " is " + strings.TrimPrefix(counts.String(), "1 ") + "."
+	}
+	if span > 0 {
+		words += " " + outlookWithin(q, review, span)
+	}
+	return words + unreadBlockers(q)
+}
+
+// unreadBlockers is a sentence to add where finding no blocker proves nothing.
+func unreadBlockers(q *question) string {
+	switch {
+	case !q.Read(karpenter.KindPod):
+		return " Pods were not read, and may block more."
+	case !q.Read(karpenter.KindPDB):
+		return " PDBs were not read, and may block more."
+	}
+	return ""
+}
+
+// forcedAt is when a host goes whatever budgets say, and by what; zero if nothing will take it.
+func forcedAt(q *question, s *disruption.Status) (at time.Time, by string) {
+	if !s.Claim.BeforeV1() {
+		at, by = disruption.Expiry(q.View, s.Claim), "expiry"
+	}
+	if due := termination.RepairAt(q.View, s.Host); !due.IsZero() && (at.IsZero() || due.Before(at)) {
+		return due, "repair"
+	}
+	return at, by
+}
+
+func nextEviction(q *question, review *disruption.Review) string {
+	var chosen, forced time.Time
+	by := ""
+	for i := range review.Hosts {
+		s := &review.Hosts[i]
+		if s.Leaving {
+			return "Pods are being evicted now, as far as their PDBs and opt-outs allow."
+		}
+		if at := s.Earliest(q.View); !at.IsZero() && (chosen.IsZero() || at.Before(chosen)) {
+			chosen = at
+		}
+		if at, cause := forcedAt(q, s); !at.IsZero() && (forced.IsZero() || at.Before(forced)) {
+			forced, by = at, cause
+		}
+	}
+	words := "As things stand, Karpenter will not choose to evict them."
+	switch {
+	case chosen.After(q.Now):
+		words = "Karpenter can next choose to evict one at " + text.When(chosen, q.Now) + "."
+	case !chosen.IsZero():
+		words = "Karpenter can evict one now."
+	}
+	if by != "" {
+		words += " The first " + by + " is at " + text.When(forced, q.Now) + "."
+	}
+	return words
+}
+
+func outlookWithin(q *question, review *disruption.Review, span time.Duration) string {
+	end, will, may := q.Now.Add(span), 0, 0
+	for i := range review.Hosts {
+		s := &review.Hosts[i]
+		if forced, _ := forcedAt(q, s); s.Leaving || !forced.IsZero() && !forced.After(end) {
+			will++
+		} else if at := s.Earliest(q.View); !at.IsZero() && !at.After(end) {
+			may++
+		}
+	}
+	return fmt.Sprintf("Within %s, %s will be deleted regardless, and Karpenter may choose %d more (new drift and cloud interruptions aside).", text.Duration(span), text.Count(will, "node"), may)
+}

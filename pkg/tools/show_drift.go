@@ -1,0 +1,164 @@
+package tools
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/drift"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/termination"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+var _ = register(tool[driftArguments, *driftAnswer]{
+	name:        "show_drift",
+	title:       "Show drift",
+	description: "Which nodes have drifted and why: what changed (AMI, NodePool, node class), old and new value, who and when, and whether replacement is moving or what blocks it. For an edit not yet made, use preview_change.",
+	needs:       karpenterKinds,
+	mayNeed:     everyKind,
+	run:         showDrift,
+})
+
+type driftArguments struct {
+	NodePool string `json:"nodepool" help:"Only this pool"`
+}
+
+type driftAnswer struct {
+	answer
+	Nodes   int         `json:"nodes"`
+	Drifted int         `json:"drifted"`
+	Pools   []driftPool `json:"nodepools,omitempty" page:"12"`
+}
+
+type driftPool struct {
+	Name    string `json:"name"`
+	Nodes   int    `json:"nodes"`
+	Drifted int    `json:"drifted"`
+	// Replacement is moving, ready, waiting, blocked or halted.
+	Replacement string `json:"replacement"`
+	Detail      string `json:"detail"`
+	// Budget is what the pool's budgets allow for drift now.
+	Budget string `json:"budget"`
+}
+
+func showDrift(q *question, arguments driftArguments) (*driftAnswer, error) {
+	pools, err := q.pools(arguments.NodePool)
+	if err != nil {
+		return nil, err
+	}
+	a, hosts, scope := &driftAnswer{}, disruption.Profiles(q.View), ""
+	if arguments.NodePool == "" {
+		a.Findings = drift.Findings(q.View)
+	} else {
+		a.Findings, hosts, scope = drift.Of(q.View, pools), disruption.ProfilesOf(q.View, pools[0]), " of "+pools[0].Type.Kind+" "+pools[0].Name
+	}
+	a.Nodes = len(hosts)
+	for _, p := range hosts {
+		if p.IsDrifted {
+			a.Drifted++
+		}
+	}
+	replacement := drift.ReplacementOf(q.View, pools)
+	var halted []finding.Finding
+	if a.Drifted > 0 || replacement.Unmarked > 0 {
+		halted = disruption.Halted(q.View, pools)
+	}
+	a.Findings = slices.Concat(halted, interleave(a.Findings, replacement.Blockers), termination.Held(q.View, replacement.Hosts))
+	finding.Sort(a.Findings)
+	slices.SortStableFunc(replacement.Pools, func(a, b drift.Progress) int { return cmp.Compare(b.Drifted, a.Drifted) })
+	var total drift.Progress
+	for _, progress := range replacement.Pools {
+		a.Pools = append(a.Pools, driftPoolOf(q, progress, len(halted) > 0))
+		total.Leaving, total.Free = total.Leaving+progress.Leaving, total.Free+progress.Free
+		total.Waiting, total.Blocked = total.Waiting+progress.Waiting, total.Blocked+progress.Blocked
+	}
+	a.summarize(q, scope, total, len(halted) > 0)
+	a.qualify(q, replacement)
+	return a, nil
+}
+
+// interleave keeps the first blockers on the first page, however many causes there are.
+func interleave(causes, blockers []finding.Finding) []finding.Finding {
+	const leadingCauses, leadingBlockers = 5, 3
+	c, b := min(len(causes), leadingCauses), min(len(blockers), leadingBlockers)
+	return slices.Concat(causes[:c], blockers[:b], causes[c:], blockers[b:])
+}
+
+func driftPoolOf(q *question, p drift.Progress, halted bool) driftPool {
+	allowance := disruption.Allow(q.View, p.Pool, disruption.Drifted)
+	row := driftPool{Name: p.Pool.Name, Nodes: p.Nodes, Drifted: p.Drifted, Budget: allowance.String(), Detail: driftCounts(p)}
+	switch {
+	case halted:
+		row.Replacement = "halted"
+	case p.Leaving > p.Stuck:
+		row.Replacement = "moving"
+	case p.Free > 0:
+		row.Replacement = "ready"
+	case p.Waiting > 0:
+		row.Replacement = "waiting"
+	default:
+		row.Replacement = "blocked"
+	}
+	if blockers := p.Blockers.List(); len(blockers) > 0 {
+		row.Detail += " (" + strings.Join(blockers, ", ") + ")"
+	}
+	if p.Next.After(q.Now) {
+		row.Detail += ", next at " + text.When(p.Next, q.Now)
+	}
+	return row
+}
+
+func driftCounts(p drift.Progress) string {
+	return joined(
+		countOf(p.Leaving-p.Stuck, string(disruption.Leaving)), countOf(p.Stuck, "stuck leaving"), countOf(p.Free, string(disruption.Free)),
+		countOf(p.Waiting, string(disruption.Waiting)), countOf(p.Blocked, string(disruption.Blocked)),
+	)
+}
+
+// countOf is "" for none.
+func countOf(n int, words string) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n) + " " + words
+}
+
+func (a *driftAnswer) summarize(q *question, scope string, total drift.Progress, halted bool) {
+	drifted := fmt.Sprintf("%d of %s%s %s drifted", a.Drifted, text.Count(a.Nodes, "node"), scope, text.Verb(a.Drifted, "has", "have"))
+	switch counts := driftCounts(total); {
+	case !q.Read(karpenter.KindNodeClaim):
+		a.Summary = "Whether nodes have drifted is unknown: no NodeClaims were read."
+	case halted:
+		a.Summary = drifted + ", and Karpenter replaces none now."
+	case counts == "":
+		a.Summary = drifted + "."
+	default:
+		a.Summary = drifted + ": " + counts + "." + unreadBlockers(q)
+	}
+}
+
+func (a *driftAnswer) qualify(q *question, replacement drift.Replacement) {
+	if on, known := q.Controller().Gate("Drift", !q.Before(0, 33)); q.Before(1, 0) && known && !on {
+		a.note("The Drift feature gate is off, so Karpenter marks and replaces no drifted node.")
+	}
+	if n := replacement.Unmarked; n > 0 {
+		a.note("%s no longer %s its pool or class but %s not marked. Karpenter checks each node every five minutes.",
+			text.Count(n, "node"), text.Verb(n, "matches", "match"), text.Verb(n, "is", "are"))
+	}
+	if n := replacement.Forced; n > 0 {
+		a.note("PDBs and do-not-disrupt do not hold %s with a terminationGracePeriod: the pods are deleted when it runs out.", text.Count(n, "drifted node"))
+	}
+}
+
+func (a *driftAnswer) write(p *page) {
+	rows := make([][]string, len(a.Pools))
+	for i, pool := range a.Pools {
+		rows[i] = []string{pool.Name, fmt.Sprintf("%d/%d", pool.Drifted, pool.Nodes), pool.Replacement, pool.Detail, pool.Budget}
+	}
+	p.table([]string{"pool", "drifted", "replacement", "nodes", "budget"}, rows)
+}
