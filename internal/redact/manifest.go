@@ -41,6 +41,9 @@ func hideUserData(field string, value any, inSpec bool) any {
 		if inSpec && (strings.Contains(strings.TrimSpace(value), "\n") || strings.HasPrefix(value, "#!")) {
 			return Placeholder(value)
 		}
+		if !inSpec && field == "message" { // a condition's error can quote the user data that it is about
+			return Text(value)
+		}
 	case []any:
 		for i, item := range value {
 			value[i] = hideUserData("", item, inSpec)

@@ -36,6 +36,8 @@ func Object(object runtime.Object) {
 		pod(&object.Spec.Template.ObjectMeta, &object.Spec.Template.Spec)
 	case *appsv1.DaemonSet:
 		pod(&object.Spec.Template.ObjectMeta, &object.Spec.Template.Spec)
+	case *corev1.Event:
+		object.Message = Text(object.Message)
 	case *corev1.Node:
 		object.Status.Images = nil
 	case *corev1.PersistentVolume:

@@ -10,7 +10,7 @@ import (
 var userDataLeads = regexp.MustCompile(`(?i)(?:user|custom)[ _-]?data[a-z. ]{0,40}\b|parsing content|#!/|#cloud-config|MIME-Version:`)
 
 // harmlessEnd is the cloud's verdict on user data, which quotes none of it.
-var harmlessEnd = regexp.MustCompile(`(?i)^[:, ]*(?:(?:user data is limited to )?\d+ bytes|invalid base64 encoding of user data)?[. ]*$`)
+var harmlessEnd = regexp.MustCompile(`(?i)^[:, ]*(?:(?:user data is limited to )?\d+ bytes|invalid base64 encoding of user data|EC2 user data size limit)?[. ]*$`)
 
 // credentials are tried only on a text that has one of the hints. What the first group matches is kept.
 var credentials = []struct {
