@@ -28,7 +28,7 @@ type answer struct {
 	// Summary is the answer in one sentence.
 	Summary string `json:"summary"`
 	// Findings are in the order that the tool gave: finding.Sort, unless a root cause leads.
-	Findings []finding.Finding `json:"findings" page:"8"`
+	Findings []finding.Finding `json:"findings" page:"12"`
 	// Notes qualify the answer: what was assumed, or could not be known.
 	Notes   []string   `json:"notes,omitempty"`
 	Omitted []omission `json:"omitted,omitempty"`
@@ -37,6 +37,8 @@ type answer struct {
 	// unlisted and incomplete tell a program what an answer about many clusters only sums up.
 	unlisted   []finding.Finding
 	incomplete bool
+	// triage prefers more findings in brief to fewer in full, when not all fit.
+	triage bool
 }
 
 func (a *answer) base() *answer { return a }
@@ -101,7 +103,7 @@ func (s source) heading() string {
 	case s.Origin == string(kube.OriginDemo):
 		parts = append(parts, "demo data, not a real cluster")
 	case s.Origin == string(kube.OriginSnapshot):
-		parts = append(parts, "snapshot "+text.Value(s.Context))
+		parts = append(parts, "snapshot"+mark(s.Context != s.Origin, " of "+text.Value(s.Context)))
 	case s.Context != "":
 		parts = append(parts, "context "+text.Value(s.Context))
 	}

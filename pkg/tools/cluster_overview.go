@@ -56,7 +56,7 @@ type claimCount struct {
 
 func clusterOverview(q *question, _ struct{}) (*overviewAnswer, error) {
 	a := &overviewAnswer{Version: q.Controller().Version, Provider: q.MainProvider().Name, KubernetesVersion: q.KubernetesVersion, Controller: q.describeController()}
-	a.Findings = overview.Findings(q.View)
+	a.Findings, a.triage = overview.Findings(q.View), true
 	a.Codes = lo.CountValuesBy(a.Findings, func(f finding.Finding) string { return string(f.Code) })
 	a.API = strings.Join(lo.Uniq(lo.Map(q.Pools(), func(pool *karpenter.Pool, _ int) string { return pool.Type.Version })), ", ")
 	if q.Read(karpenter.KindNodePool) {

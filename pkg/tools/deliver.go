@@ -63,7 +63,7 @@ func deliver(full report, asked paging, whole bool) (*Result, error) {
 		}
 		result.Text = render(full)
 		excess := max(len(result.JSON), len(result.Text)) - budget
-		if whole || excess <= 0 || !shrink(lists, excess) && !shrinkEvidence(a) {
+		if whole || excess <= 0 || !abridge(a) && !shrink(lists, excess) && !shrinkEvidence(a) {
 			return result, nil
 		}
 	}
@@ -123,6 +123,21 @@ func shrink(lists []*list, excess int) (shrank bool) {
 		shrank = true
 	}
 	return shrank
+}
+
+// abridge keeps the first findings whole, and leaves the others their summary and usual fix.
+func abridge(a *answer) bool {
+	const whole = 3
+	if !a.triage || len(a.Findings) <= whole {
+		return false
+	}
+	for i := range a.Findings[whole:] {
+		f := &a.Findings[whole+i]
+		f.Evidence, f.Fix = f.Evidence[:0], f.Code.Fix()
+	}
+	a.triage = false
+	a.note("Findings after the third are abridged; pass limit=%d for their evidence and commands.", len(a.Findings))
+	return true
 }
 
 // shrinkEvidence is the last resort, for one finding that is too large by itself.

@@ -127,7 +127,7 @@ func (q *question) describeClaim(host *listedHost) *claimAnswer {
 		Requested: text.Resources(claim.Requests), Allowed: q.allowedFor(claim), Allocatable: text.Resources(claim.Allocatable), Timeline: claimTimeline(host.Host),
 	}
 	if price := q.PriceOf(claim); price.Known() {
-		a.Price = fmt.Sprintf("$%.4g/h (%s)", price.Hourly, price.Origin())
+		a.Price = spellHourly(price.Hourly) + " (" + price.Origin() + ")"
 	}
 	if host.Node != nil {
 		a.Allocatable = cmp.Or(text.Resources(host.Node.Allocatable), a.Allocatable)

@@ -185,7 +185,7 @@ func (a *classAnswer) write(p *page) {
 	selected := func(label, key string, resolved ...string) {
 		if selector := a.Selectors[key]; selector != "" {
 			label += " (" + text.Value(selector) + ")"
-			resolved = lo.CoalesceSliceOrEmpty(resolved, []string{"none"})
+			resolved = lo.CoalesceSliceOrEmpty(resolved, []string{"none resolved"})
 		}
 		p.field(label, resolved...)
 	}

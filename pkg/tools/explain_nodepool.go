@@ -9,6 +9,7 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/overview"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
 	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -59,7 +60,7 @@ func explainPool(q *question, arguments poolArguments) (*poolAnswer, error) {
 	}
 	template := &pool.Template
 	a := &poolAnswer{
-		poolRow:      q.poolRow(pool),
+		poolRow: q.poolRow(pool), Launches: q.describeLaunches(pool),
 		Requirements: lo.Map(template.Requirements, func(r karpenter.Requirement, _ int) string { return text.Cap(requirement.Spell(r), text.MaxQuoted) }),
 		Labels:       text.Pairs(template.Labels), Taints: text.Taints(template.Taints), StartupTaints: text.Taints(template.StartupTaints),
 		ConsolidationPolicy: string(pool.Disruption.Policy), ConsolidateAfter: spellOrNever(pool.Disruption.ConsolidateAfter), ExpireAfter: spellOrNever(template.ExpireAfter),
@@ -76,6 +77,23 @@ func explainPool(q *question, arguments poolArguments) (*poolAnswer, error) {
 	a.Summary += "."
 	return a, nil
 }
+
+func (q *question) describeLaunches(pool *karpenter.Pool) string {
+	allowed := scheduling.Allowed(q.View, pool)
+	where := joined(strings.Join(allowed.CapacityTypes, " or "), text.List(allowed.Zones, 6))
+	if len(allowed.Catalog.Types) == 0 {
+		return joined("instance types unknown", where)
+	}
+	types := text.Count(allowed.Types, "instance type") + " by " + allowed.Catalog.Origin()
+	if cheapest, dearest := allowed.Prices(); cheapest.Price.Known() {
+		types += ", from " + cheapest.Type + " at " + spellHourly(cheapest.Price.Hourly) + mark(dearest.Type != cheapest.Type, " to "+dearest.Type+" at "+spellHourly(dearest.Price.Hourly))
+	} else if allowed.Types > 0 {
+		types += ": " + text.List(allowed.Catalog.Names(&allowed.Set), 4)
+	}
+	return types + mark(where != "", "; "+where)
+}
+
+func spellHourly(dollars float64) string { return fmt.Sprintf("$%.4g/h", dollars) }
 
 func spellOrNever(duration *time.Duration) string {
 	if duration == nil {

@@ -21,7 +21,7 @@ var _ = register(tool[struct{}, *poolsAnswer]{
 	title:       "List NodePools",
 	description: "Which NodePools are there? Each with its readiness, class, nodes, usage against limits and drifted nodes, broken ones first.",
 	needs:       karpenterKinds,
-	mayNeed:     slices.Concat(controllerKinds, []karpenter.Kind{karpenter.KindNode, karpenter.KindNodeOverlay}),
+	mayNeed:     everyKind,
 	run:         listPools,
 })
 

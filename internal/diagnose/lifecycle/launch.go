@@ -79,7 +79,11 @@ func explainLaunch(v *diagnose.View, claim *karpenter.Claim) []finding.Finding {
 	if meant.Fault != provider.FaultUnknown && !meant.guessed {
 		return []finding.Finding{f}
 	}
-	return append(causesInClass(v, claim), f)
+	causes := causesInClass(v, claim)
+	if len(causes) > 0 {
+		f.Fix = "Mend " + causes[0].Subject + " (" + string(causes[0].Code) + "). The error itself is in the log: " + logCall(claim.Name)
+	}
+	return append(causes, f)
 }
 
 // causesInClass are the failures behind a launch error that says nothing.

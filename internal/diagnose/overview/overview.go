@@ -10,7 +10,9 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/lifecycle"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/termination"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/timeline"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -21,7 +23,9 @@ var diagnoses = []func(*diagnose.View) []finding.Finding{
 	controller.Findings,
 	nodeclass.Findings,
 	lifecycle.Findings,
+	scheduling.Findings,
 	termination.Findings,
+	timeline.Findings,
 }
 
 // Findings returns what every diagnosis finds, worst first. Within a severity each code comes once
@@ -54,7 +58,7 @@ func Findings(v *diagnose.View) []finding.Finding {
 
 // OfPool returns what keeps a pool from launching, worst first.
 func OfPool(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
-	findings := slices.Concat(nodeclass.Blocking(v, pool), nodeclass.MissingArchitecture(v, pool), nodeclass.PoolHealth(v, pool))
+	findings := slices.Concat(nodeclass.Blocking(v, pool), nodeclass.MissingArchitecture(v, pool), scheduling.PoolFindings(v, pool), nodeclass.PoolHealth(v, pool))
 	finding.Sort(findings)
 	return findings
 }
