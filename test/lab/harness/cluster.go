@@ -35,6 +35,8 @@ import (
 type Options struct {
 	// Env has settings of the controller, such as FEATURE_GATES. Its Deployment shows them too.
 	Env map[string]string
+	// Controller changes the controller's Deployment.
+	Controller []AppOption
 }
 
 // Cluster has Karpenter on one static node, and two DaemonSets, but no pool or class.
@@ -48,6 +50,7 @@ type Cluster struct {
 	t          testing.TB
 	cache      client.Reader
 	controller *controlplane.Process
+	crashed    bool
 
 	mu    sync.RWMutex
 	world world.World
@@ -77,7 +80,7 @@ func Start(t testing.TB, options Options) *Cluster {
 
 	settings := map[string]string{"CLUSTER_NAME": "lab", "FEATURE_GATES": "ReservedCapacity=true"}
 	maps.Copy(settings, options.Env)
-	c.Apply(system(settings)...)
+	c.Apply(system(settings, options.Controller)...)
 	c.Settle(ControllerApp)
 	c.startController(oracle, settings)
 	return c
@@ -180,4 +183,10 @@ func (c *Cluster) Report(node string, condition corev1.NodeCondition) {
 	patch := &corev1.Node{Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{condition}}}
 	patch.Name = node
 	require.NoError(c.t, c.Client.Status().Patch(c.t.Context(), patch, client.StrategicMergeFrom(&corev1.Node{ObjectMeta: patch.ObjectMeta})))
+}
+
+// ApplyYAML is Apply for objects written in YAML, with their status.
+func (c *Cluster) ApplyYAML(text string) {
+	c.t.Helper()
+	require.NoError(c.t, c.Plane.ApplyYAML(c.t.Context(), text))
 }

@@ -117,7 +117,7 @@ func Apart(app *appsv1.Deployment) {
 }
 
 // system is what every EKS cluster with Karpenter has: a static node, the controller and two DaemonSets.
-func system(settings map[string]string) []runtime.Object {
+func system(settings map[string]string, options []AppOption) []runtime.Object {
 	const nodeGroup = "eks.amazonaws.com/nodegroup"
 	node := Node("ip-10-0-255-10.ec2.internal", "aws:///us-east-1a/i-0000000000000000a", map[string]string{
 		nodeGroup: "system", corev1.LabelOSStable: "linux", Arch: "amd64", InstanceType: "m6i.xlarge", Zone: "us-east-1a",
@@ -138,6 +138,9 @@ containers:
 	container := &controller.Spec.Template.Spec.Containers[0]
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		container.Env = append(container.Env, corev1.EnvVar{Name: name, Value: settings[name]})
+	}
+	for _, option := range options {
+		option(controller)
 	}
 	return []runtime.Object{
 		// With its ServiceAccount made now, the first pod need not wait for the controller manager's.

@@ -35,6 +35,16 @@ func (a *account) GetParameter(_ context.Context, in *ssm.GetParameterInput, _ .
 	return &ssm.GetParameterOutput{Parameter: &ssmtypes.Parameter{Name: in.Name, Value: &id}}, nil
 }
 
+func (a *account) onNewRelease(notify func()) {
+	known := a.world().Release
+	for range time.Tick(time.Second) {
+		if release := a.world().Release; release != known {
+			known = release
+			notify()
+		}
+	}
+}
+
 func (a *account) DescribeImages(_ context.Context, in *ec2.DescribeImagesInput, _ ...option) (*ec2.DescribeImagesOutput, error) {
 	images := a.world().Images
 	for _, image := range a.published.Range {

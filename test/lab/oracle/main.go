@@ -60,7 +60,8 @@ func lasting() *cache.Cache { return cache.New(time.Hour, time.Hour) }
 // wire builds the providers and controllers as the released binary does, around the simulated account.
 func wire(ctx context.Context, op *operator.Operator, ec2 *account) {
 	kube, eks, ca := op.GetClient(), fake.NewEKSAPI(), new("Y2EK")
-	unavailable, shifts, parameters := awscache.NewUnavailableOfferings(), arczonalshift.NewNoopProvider(), brief()
+	unavailable, shifts, parameters := awscache.NewUnavailableOfferings(), arczonalshift.NewNoopProvider(), lasting()
+	go ec2.onNewRelease(parameters.Flush) // Karpenter would take a day to notice
 
 	prices := pricing.NewDefaultProvider(&fake.PricingAPI{}, ec2, world.Region, true)
 	ec2.listPrice = prices.OnDemandPrice
