@@ -51,6 +51,8 @@ KARPENTER_MCP_LOG_LEVEL. A flag wins over its variable.`,
 	root.AddCommand(
 		callCommand(app),
 		configCommand(app),
+		snapshotCommand(app),
+		doctorCommand(app),
 	)
 	return root
 }

@@ -89,7 +89,7 @@ func (f *feed) failed(c *client, err error) (isGap bool) {
 		lasting := now.Sub(f.failingSince) >= doubtFor
 		switch {
 		case code == http.StatusForbidden && (lasting || !f.listed):
-			f.listed, f.gap = false, &Gap{Kind: r.role, Reason: reasonForbidden, Fix: rbacRule(r.Group, []string{r.plural}, "get, list, watch")}
+			f.listed, f.gap = false, new(forbiddenGap(r))
 		case f.listed || !lasting:
 		case conversionFailed(err):
 			f.gap = &Gap{Kind: r.role, Reason: "the conversion webhook is down", Fix: "restore Karpenter's controller, which serves it (" + err.Error() + ")"}
@@ -111,6 +111,10 @@ const (
 	reasonListFailed = "the API server failed to list them"
 	reasonNotYet     = "not yet read"
 )
+
+func forbiddenGap(r resource) Gap {
+	return Gap{Kind: r.role, Reason: reasonForbidden, Fix: rbacRule(r.Group, r.plural, "get, list, watch")}
+}
 
 func (f *feed) spoiled(o object, err error) {
 	name := qualifiedName(o.GetNamespace(), o.GetName())

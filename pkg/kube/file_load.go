@@ -2,6 +2,7 @@ package kube
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -113,6 +114,9 @@ func (l *load) finish() {
 		}
 	}
 	l.leases, l.maybeClasses = nil, nil
+	maps.DeleteFunc(l.crds, func(kind schema.GroupKind, _ *unstructured.Unstructured) bool {
+		return karpenter.KindOf(kind) == "" && !isClassKind(kind, l.classKinds)
+	})
 	for kind := range l.listed {
 		l.sink.EndList(kind)
 	}

@@ -187,6 +187,9 @@ func (s *fileSource) CRD(ctx context.Context, kind schema.GroupKind) (*unstructu
 	if err := s.Wait(ctx); err != nil {
 		return nil, err
 	}
+	if header := s.loaded.header; header != nil && header.CRDsError != "" && s.loaded.crds[kind] == nil {
+		return nil, errors.New(header.CRDsError)
+	}
 	return s.loaded.crds[kind].DeepCopy(), nil
 }
 

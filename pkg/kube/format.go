@@ -28,7 +28,8 @@ type snapshotHeader struct {
 	KindsRead         []karpenter.Kind `json:"kindsRead"`
 	Gaps              []snapshotGap    `json:"gaps,omitempty"`
 	Metrics           string           `json:"metrics,omitempty"`
-	// MetricsError says why there are no metrics.
+	// These say why there are no metrics, or no CRDs.
+	CRDsError    string `json:"crdsError,omitempty"`
 	MetricsError string `json:"metricsError,omitempty"`
 }
 

@@ -10,9 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/go-logr/zapr"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/klog/v2"
 
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -61,10 +59,7 @@ type wallClock struct{ nanos atomic.Int64 }
 func (c *wallClock) touch()         { c.nanos.Store(time.Now().UnixNano()) }
 func (c *wallClock) get() time.Time { return time.Unix(0, c.nanos.Load()) }
 
-var routeKlog sync.Once
-
 func newLiveSource(options Options, sink Sink) *liveSource {
-	routeKlog.Do(func() { klog.SetLogger(zapr.NewLogger(options.Logger.Named("client-go"))) })
 	s := &liveSource{
 		options: options, sink: sink, context: options.Context, wake: make(chan struct{}, 1), changed: make(chan struct{}),
 		feeds: map[schema.GroupKind]*feed{}, classRefs: map[schema.GroupKind]bool{}, crds: map[schema.GroupKind]cachedCRD{}, controller: controller{},
@@ -152,7 +147,7 @@ func (s *liveSource) verdict(kinds []karpenter.Kind, began time.Time, outOfTime 
 	for i, kind := range waiting {
 		names[i] = string(kind)
 	}
-	return true, &problem{stageConnection, fmt.Sprintf("context %q has sent nothing for %v, with these still to come: %s", s.context, patience, strings.Join(names, ", ")),
+	return true, &problem{stageListing, fmt.Sprintf("context %q has sent nothing for %v, with these still to come: %s", s.context, patience, strings.Join(names, ", ")),
 		"ask again in a moment: reading goes on, and a large cluster can take a minute to answer"}
 }
 

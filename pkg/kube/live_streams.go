@@ -90,7 +90,7 @@ func (c *client) scrape(ctx context.Context, pod part) (_ io.ReadCloser, leads b
 	}
 	switch {
 	case statusCode(err) == http.StatusForbidden:
-		return nil, false, &problem{stagePermissions, "reading the controller's metrics is forbidden", rbacRule("", []string{"pods/proxy"}, "get") + ", or pass --metrics URL"}
+		return nil, false, &problem{stagePermissions, "reading the controller's metrics is forbidden", rbacRule("", "pods/proxy", "get") + ", or pass --metrics URL"}
 	case err != nil:
 		return nil, false, &problem{stageConnection, fmt.Sprintf("the API server cannot get the metrics of pod %s/%s on port %d (%v)", pod.namespace, pod.name, pod.metricsPort, err),
 			"let the control plane reach that port, or forward it with `kubectl port-forward` and pass --metrics URL"}
@@ -131,7 +131,7 @@ func (c *client) openLog(ctx context.Context, pod part, wanted LogRequest) LogSt
 	body, err := c.get(ctx, request{path: "/api/v1/namespaces/" + pod.namespace + "/pods/" + pod.name + "/log", query: query, accept: "*/*", timeout: answerTimeout})
 	switch {
 	case statusCode(err) == http.StatusForbidden:
-		stream.Err = &problem{stagePermissions, "reading the controller's log is forbidden", rbacRule("", []string{"pods/log"}, "get") + ", or pass --logs FILE"}
+		stream.Err = &problem{stagePermissions, "reading the controller's log is forbidden", rbacRule("", "pods/log", "get") + ", or pass --logs FILE"}
 	case err != nil:
 		stream.Err = err
 	default:
@@ -165,7 +165,7 @@ func (s *liveSource) CRD(ctx context.Context, kind schema.GroupKind) (*unstructu
 	fresh := cachedCRD{crd: &unstructured.Unstructured{}, at: time.Now()}
 	switch err := c.getJSON(ctx, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/"+versions[0].plural+"."+kind.Group, fresh.crd); {
 	case statusCode(err) == http.StatusForbidden:
-		fresh.crd, fresh.err = nil, &problem{stagePermissions, "reading CRDs is forbidden", rbacRule(crdKind.Group, []string{"customresourcedefinitions"}, "get")}
+		fresh.crd, fresh.err = nil, &problem{stagePermissions, "reading CRDs is forbidden", rbacRule(crdKind.Group, "customresourcedefinitions", "get")}
 	case statusCode(err) == http.StatusNotFound:
 		return nil, nil //nolint:nilnil // an aggregated API serves the kind
 	case err != nil && cached.crd != nil:

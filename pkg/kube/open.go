@@ -5,10 +5,19 @@ import (
 	"slices"
 
 	"go.uber.org/zap"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // Open returns the source that the options name. It does no I/O: reading starts with [Source.Wait].
-func Open(options Options, sink Sink) Source {
+func Open(options Options, sink Sink) Source { return open(options, sink) }
+
+type source interface {
+	Source
+	// customKinds returns the kinds that may have a CRD, once Wait has succeeded.
+	customKinds() []schema.GroupKind
+}
+
+func open(options Options, sink Sink) source {
 	if options.Logger == nil {
 		options.Logger = zap.NewNop()
 	}

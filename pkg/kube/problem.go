@@ -20,6 +20,7 @@ const (
 	stageConnection  stage = "connection"
 	stageCredentials stage = "credentials"
 	stageCRDs        stage = "CRDs"
+	stageListing     stage = "listing"
 	stagePermissions stage = "permissions"
 )
 
@@ -89,7 +90,7 @@ func (t *target) explain(err error) *problem {
 		"check the network, VPN or proxy, and that the cluster is running; `kubectl version` should work with this context"}
 }
 
-// rbacRule is what a ClusterRole needs for some resources of one group.
-func rbacRule(group string, resources []string, verbs string) string {
-	return fmt.Sprintf("add to this user's ClusterRole: {apiGroups: [%q], resources: [%s], verbs: [%s]}", group, strings.Join(resources, ", "), verbs)
+// rbacRule is what a ClusterRole needs for one resource.
+func rbacRule(group, plural, verbs string) string {
+	return fmt.Sprintf("add to this user's ClusterRole: {apiGroups: [%q], resources: [%s], verbs: [%s]}", group, plural, verbs)
 }

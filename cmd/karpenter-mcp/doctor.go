@@ -1,0 +1,61 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/kube"
+)
+
+func doctorCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Check kubeconfig, credentials, CRDs, permissions and metrics",
+		Long: `Reads the cluster as the tools do, and says how to mend whatever is in the way.
+
+"limited" means that the tools work and say what they lack. "failed" exits with 1.`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			source, err := app.oneSource()
+			if err != nil {
+				return err
+			}
+			failed := false
+			for _, check := range kube.Examine(command.Context(), source) {
+				failed = failed || check.Outcome == kube.OutcomeFailed
+				fmt.Fprintf(command.OutOrStdout(), "%-8s %-12s %s\n", check.Outcome, check.Name, text.Clean(check.Detail))
+				if check.Fix != "" {
+					fmt.Fprintf(command.OutOrStdout(), "%21s Fix: %s\n", "", text.Clean(check.Fix))
+				}
+			}
+			if failed {
+				return errors.New("a check failed")
+			}
+			return nil
+		},
+	}
+}
+
+// oneSource is the source of a command that reads one cluster and reports its faults itself.
+func (a *app) oneSource() (kube.Options, error) {
+	source := a.source
+	if !source.Logger.Core().Enabled(zap.DebugLevel) {
+		source.Logger = nil
+	}
+	if len(a.contexts) == 0 {
+		return source, nil
+	}
+	switch _, current, err := kube.Contexts(source); {
+	case err != nil || slices.Contains(a.contexts, current):
+	case source.Context == "" && len(a.contexts) == 1:
+		source.Context = a.contexts[0]
+	default:
+		return source, usageErrorf("--contexts does not allow the context %s: choose one that it does with --context", text.Quote(current))
+	}
+	return source, nil
+}

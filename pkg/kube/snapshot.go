@@ -1,0 +1,179 @@
+package kube
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// SnapshotOptions change what [WriteSnapshot] writes.
+type SnapshotOptions struct {
+	// Anonymize also replaces names, addresses, and account, instance and network IDs, consistently.
+	Anonymize bool
+}
+
+// SnapshotSummary describes a snapshot that was written.
+type SnapshotSummary struct {
+	Status  Status
+	Objects int
+	// NoMetrics says why the snapshot has no instance catalog, or is nil.
+	NoMetrics error
+}
+
+// WriteSnapshot saves a source, redacted, in the format that [Options.Snapshots] reads. It writes
+// nothing until the source has been read.
+func WriteSnapshot(ctx context.Context, w io.Writer, from Options, options SnapshotOptions) (SnapshotSummary, error) {
+	objects, err := newSpool()
+	if err != nil {
+		return SnapshotSummary{}, fmt.Errorf("cannot make a temporary file; set TMPDIR to a folder that is writable: %w", err)
+	}
+	defer objects.close()
+	taken, err := capture(ctx, open(from, objects))
+	if err != nil {
+		return SnapshotSummary{}, err
+	}
+	taken.Objects = len(objects.extents)
+	items := objects.each
+	if options.Anonymize {
+		if items, err = anonymous(&taken.header, objects); err != nil {
+			return SnapshotSummary{}, err
+		}
+	}
+	return taken.SnapshotSummary, taken.write(ctx, w, items)
+}
+
+// captured is a snapshot but for its objects.
+type captured struct {
+	SnapshotSummary
+	header snapshotHeader
+	crds   []*unstructured.Unstructured
+}
+
+func capture(ctx context.Context, from source) (*captured, error) {
+	defer from.Close()
+	if err := waitForAll(ctx, from); err != nil {
+		return nil, err
+	}
+	c := &captured{header: snapshotHeader{Kind: snapshotKind, Format: snapshotFormat, KindsRead: []karpenter.Kind{}}}
+	if c.header.Metrics, c.NoMetrics = catalogMetrics(ctx, from); c.NoMetrics != nil {
+		c.header.MetricsError = c.NoMetrics.Error()
+	}
+	for _, kind := range from.customKinds() {
+		if crd, err := from.CRD(ctx, kind); err != nil {
+			c.header.CRDsError = err.Error()
+		} else if crd != nil {
+			c.crds = append(c.crds, crd)
+		}
+	}
+	c.Status = from.Status()
+	if c.Status.Stale {
+		return nil, fmt.Errorf("the cluster could not be read to the end, so no snapshot was saved: %s", c.Status.StaleReason)
+	}
+	c.header.Context, c.header.KubernetesVersion, c.header.Demo = c.Status.Context, c.Status.KubernetesVersion, c.Status.Origin == OriginDemo
+	c.header.CapturedAt, c.header.TimeInferred = c.Status.AsOf, c.Status.AsOfInferred
+	for _, gap := range c.Status.Gaps {
+		c.header.Gaps = append(c.header.Gaps, snapshotGap(gap))
+	}
+	for _, kind := range allKinds {
+		if !slices.ContainsFunc(c.Status.Gaps, func(gap Gap) bool { return gap.Kind == kind && !gap.Partial }) {
+			c.header.KindsRead = append(c.header.KindsRead, kind)
+		}
+	}
+	return c, ctx.Err()
+}
+
+// waitForAll outlasts a slow first list, which ends by itself within listTimeout.
+func waitForAll(ctx context.Context, from Source) error {
+	for {
+		var trouble *problem
+		if err := from.Wait(ctx, allKinds...); !errors.As(err, &trouble) || trouble.stage != stageListing {
+			return err
+		}
+	}
+}
+
+// The metrics that answers are made from. Others name pods and nodes, and are as large as the cluster.
+var keptMetrics = regexp.MustCompile(`^(# TYPE )?karpenter_(cloudprovider_instance_type_|cluster_state_synced|build_info)`)
+
+func catalogMetrics(ctx context.Context, from Source) (string, error) {
+	body, err := from.Metrics(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer body.Close()
+	var kept strings.Builder
+	lines := bufio.NewScanner(body)
+	lines.Buffer(nil, 1<<20)
+	for lines.Scan() {
+		if keptMetrics.Match(lines.Bytes()) {
+			kept.WriteString(lines.Text() + "\n")
+		}
+	}
+	switch {
+	case lines.Err() != nil:
+		return "", fmt.Errorf("cannot read the controller's metrics: %w", lines.Err())
+	case kept.Len() > maxMessageBytes/2: // the header must stay within the limit on one object
+		return "", fmt.Errorf("the catalog is larger than the %d MiB that a snapshot holds: save the metrics apart, and pass them with --metrics", maxMessageBytes>>21)
+	case kept.Len() == 0:
+		return "", errors.New("the controller's metrics had no instance catalog, which only the AWS provider's leader publishes")
+	}
+	return kept.String(), nil
+}
+
+// write puts one item on a line, and the header first, so that a reader can refuse a format at once.
+func (c *captured) write(ctx context.Context, w io.Writer, objects func(func([]byte) error) error) error {
+	header, err := json.MarshalIndent(c.header, "", "")
+	if err != nil {
+		return err
+	}
+	out, separator := bufio.NewWriterSize(w, 256<<10), "\n"
+	_, _ = out.Write(bytes.TrimSuffix(header, []byte("\n}"))) // Flush reports the first error
+	_, _ = out.WriteString(",\n\"items\": [")
+	item := func(data []byte) error {
+		_, _ = out.WriteString(separator)
+		separator = ",\n"
+		_, err := out.Write(data)
+		return cmp.Or(err, ctx.Err())
+	}
+	for _, crd := range c.crds {
+		data, err := json.Marshal(crd.Object)
+		if err = cmp.Or(err, item(data)); err != nil {
+			return err
+		}
+	}
+	if err := objects(item); err != nil {
+		return err
+	}
+	_, _ = out.WriteString("\n]}\n")
+	return out.Flush()
+}
+
+func sortedKinds[V any](kinds map[schema.GroupKind]V) []schema.GroupKind {
+	sorted := make([]schema.GroupKind, 0, len(kinds))
+	for kind := range kinds {
+		sorted = append(sorted, kind)
+	}
+	slices.SortFunc(sorted, func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) })
+	return sorted
+}
+
+func (s *liveSource) customKinds() []schema.GroupKind {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return sortedKinds(s.served.kinds)
+}
+
+func (s *fileSource) customKinds() []schema.GroupKind { return sortedKinds(s.loaded.crds) }
