@@ -169,3 +169,8 @@ func validQuantity(written string) bool {
 	quantity, err := resource.ParseQuantity(written)
 	return err == nil && quantity.Sign() >= 0
 }
+
+// SameQuantity reports whether two texts spell one amount, as 1k and 1000 do.
+func SameQuantity(a, b string) bool {
+	return validQuantity(a) && validQuantity(b) && resource.MustParse(strings.TrimSpace(a)).Equal(resource.MustParse(strings.TrimSpace(b)))
+}

@@ -16,6 +16,11 @@ import (
 // Problem is a reason for the cluster to refuse a manifest. Both parts may hold the user's words.
 type Problem struct{ Field, Message string }
 
+const isUnknown = "unknown field"
+
+// IsUnknownField reports whether the problem is a field that the kind does not have.
+func (p Problem) IsUnknownField() bool { return strings.HasPrefix(p.Message, isUnknown) }
+
 // Identity returns what keeps an object from being told apart from others.
 func (o Object) Identity() []Problem {
 	var problems []Problem
@@ -65,7 +70,7 @@ func unknownField(path string, known []string) Problem {
 		return Problem{plain[:max(strings.LastIndexByte(plain, '.'), 0)], "has an unknown field; check the indentation of the text in it"}
 	}
 	name := path[strings.LastIndexByte(path, '.')+1:]
-	problem := Problem{path, "unknown field"}
+	problem := Problem{path, isUnknown}
 	if nearest := text.Nearest(name, known); len(nearest) > 0 && resembles(name, nearest[0]) {
 		problem.Message += "; did you mean " + nearest[0] + "?"
 	}

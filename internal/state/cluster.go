@@ -57,6 +57,7 @@ type tables struct {
 	leases         table[*coordinationv1.Lease]
 
 	revisions table[uint64]
+	forked    bool
 }
 
 func newTables() tables {

@@ -24,10 +24,20 @@ func Remember[K, Version comparable, V any](c *Cluster, key K, version Version, 
 	if known, ok := c.remembered.get(key).(*entry); ok && known.version == version {
 		return known.value
 	}
+	// A fork keeps its own values apart, or each preview would cost the next question its cache.
+	var own any = key
+	if c.forked {
+		own = inFork[K]{key}
+		if known, ok := c.remembered.get(own).(*entry); ok && known.version == version {
+			return known.value
+		}
+	}
 	value := compute()
-	c.remembered.put(key, &entry{version, value})
+	c.remembered.put(own, &entry{version, value})
 	return value
 }
+
+type inFork[K comparable] struct{ key K }
 
 // rememberedLimit is how many entries may be touched before those untouched for as long are dropped.
 const rememberedLimit = 40_000

@@ -57,6 +57,7 @@ func (s *Store) Current() *Cluster {
 func (c *Cluster) Fork() *Store {
 	fork := NewStore(nil)
 	fork.draft, fork.remembered = c.tables, c.remembered
+	fork.draft.forked = true
 	fork.draft.share()
 	return fork
 }

@@ -1,0 +1,114 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+var (
+	closedPDBs = &check{
+		name: "PDBs", needs: []karpenter.Kind{karpenter.KindNodeClaim, karpenter.KindPod, karpenter.KindPDB}, cluster: neverEvict,
+	}
+	expiryWithoutGrace = &check{
+		name: "expiry", needs: []karpenter.Kind{karpenter.KindNodeClaim, karpenter.KindPod}, cluster: expireUnderBlockers,
+	}
+)
+
+// lastingHolds are those of pods on the pools' nodes that no wait will end, by the number of nodes held.
+func (p *pass) lastingHolds() []*disruption.Hold {
+	type lasting struct{ *pass }
+	return diagnose.Once(p.View, lasting{p}, func() []*disruption.Hold {
+		hosts := make([]*disruption.Profile, 0, len(p.Claims()))
+		for _, pool := range p.pools {
+			hosts = append(hosts, disruption.ProfilesOf(p.View, pool)...)
+		}
+		return slices.DeleteFunc(disruption.Holds(p.View, hosts, disruption.Underutilized), func(hold *disruption.Hold) bool {
+			if hold.Kind != disruption.HeldByPDB {
+				return hold.Kind == disruption.HeldByNode || hold.Passing(p.View)
+			}
+			status := hold.PDBs[0].Status
+			return !disruption.NeverAllows(hold.PDBs[0], int(max(status.ExpectedPods, status.CurrentHealthy, 1)))
+		})
+	})
+}
+
+func neverEvict(p *pass) []finding.Finding {
+	holds := slices.DeleteFunc(slices.Clone(p.lastingHolds()), func(hold *disruption.Hold) bool { return hold.Kind == disruption.HeldByPod })
+	var findings []finding.Finding
+	for i, hold := range holds {
+		var f finding.Finding
+		switch {
+		case len(findings) == disruption.MaxHolds:
+			f = disruption.FoldHolds(holds[i:], "pin")
+			f.Code = finding.AuditPDBNeverAllows
+			return append(findings, f)
+		case hold.Kind == disruption.HeldByPDB && disruption.CheckPDB(p.View, hold.PDBs[0]).Cause != disruption.PDBNever:
+			continue
+		}
+		f = hold.Describe(p.View)
+		f.Code = finding.AuditPDBNeverAllows
+		f.Summary += ". " + text.Count(len(hold.Hosts), "node") + " cannot be drained without force."
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// doomed are a pool's nodes that will expire under a lasting hold, with the first of them to do so.
+type doomed struct {
+	hosts []*disruption.Profile
+	first *disruption.Profile
+	at    time.Time
+	hold  *disruption.Hold
+}
+
+func expireUnderBlockers(p *pass) []finding.Finding {
+	byPool, seen := map[*karpenter.Pool]*doomed{}, map[*disruption.Profile]bool{}
+	for _, hold := range p.lastingHolds() {
+		if !disruption.Drained(p.View, hold.Pod.Template) {
+			continue
+		}
+		for _, host := range hold.Hosts {
+			// Before v1 expiry waits for such pods, and does not begin a drain.
+			if seen[host] || host.Claim.BeforeV1() || host.Claim.ExpireAfter == nil || host.Claim.TerminationGracePeriod != nil || host.Leaving {
+				continue
+			}
+			seen[host] = true
+			pool, at := disruption.PoolOf(p.View, host), disruption.Expiry(p.View, host.Claim)
+			if byPool[pool] == nil {
+				byPool[pool] = &doomed{}
+			}
+			d := byPool[pool]
+			if d.hosts = append(d.hosts, host); d.first == nil || at.Before(d.at) {
+				d.first, d.at, d.hold = host, at, hold
+			}
+		}
+	}
+	return each(p, p.pools, func(p *pass, pool *karpenter.Pool) *finding.Finding {
+		if d := byPool[pool]; d != nil && pool.Template.TerminationGracePeriod == nil {
+			return d.describe(p, pool)
+		}
+		return nil
+	})
+}
+
+func (d *doomed) describe(p *pass, pool *karpenter.Pool) *finding.Finding {
+	f := warning(finding.AuditExpiryWithoutGrace, pool.Ref(), fmt.Sprintf("NodePool %s has no terminationGracePeriod, and pods block the drain of %s. From %s the first expires and stays, half drained and billed, for ever.",
+		pool.Name, text.Count(len(d.hosts), "node"), text.When(d.at, p.Now)))
+	disruption.Cover(f, d.hosts)
+	f.Add(d.first.Claim.Ref(), "spec.expireAfter", text.Duration(*d.first.Claim.ExpireAfter))
+	if d.hold.Kind == disruption.HeldByPod {
+		f.Add(d.hold.Pod.Template.Ref(), "annotation", disruption.DoNotDisrupt)
+	} else {
+		f.Add(d.hold.PDBs[0].Ref(), "spec", disruption.SpellPDB(d.hold.PDBs[0]))
+	}
+	f.Fix = fmt.Sprintf("Unblock those pods, or bound the drain, after which they are killed. That edit drifts the pool's %s:", text.Count(len(p.HostsOf(pool)), "node"))
+	f.Suggest(finding.MergePatch(pool.Ref(), "spec.template.spec.terminationGracePeriod", "24h"))
+	return f
+}

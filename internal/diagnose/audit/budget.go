@@ -1,0 +1,131 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+var (
+	closedBudgets    = &check{name: "budgets that never open", pool: neverAllows}
+	unlimitedBudgets = &check{name: "budgets with gaps", pool: leavesUnlimited}
+)
+
+// anySize is a pool's size at which only a budget of zero allows no node.
+const anySize = 100
+
+// budgetsPath is where the budgets are, for a JSON patch.
+const budgetsPath = "/spec/disruption/budgets/"
+
+func neverAllows(p *pass, pool *karpenter.Pool) *finding.Finding {
+	budgets := pool.Disruption.Budgets
+	closed := lo.Filter(reasonsOf(pool), func(reason string, _ int) bool { return !p.outlook(pool, reason).opens })
+	if len(closed) == 0 {
+		return nil
+	}
+	f := warning(finding.AuditBudgetNeverAllows, pool.Ref(), fmt.Sprintf("The budgets of NodePool %s never allow a node to go as %s.", pool.Name, strings.Join(closed, " or ")))
+	addBudgets(f, pool)
+	if limit := disruption.LimitAt(budgets, disruption.Drifted, anySize, p.Now); limit.Err != nil {
+		f.Summary += fmt.Sprintf(" Karpenter cannot read budgets[%d]: %s.", limit.Entry, text.Quote(limit.Err.Error()))
+		f.Fix = "Correct that budget, or remove it:"
+		f.Suggest(jsonPatch(pool.Ref(), operation{Op: "remove", Path: budgetsPath + strconv.Itoa(limit.Entry)}))
+		return f
+	}
+	switch {
+	case slices.Contains(closed, string(disruption.Drifted)):
+		f.Summary += " New images and edits of the pool reach no running node."
+	case slices.Contains(closed, string(disruption.Empty)):
+		f.Summary += " Empty nodes stay on the bill."
+	default:
+		f.Severity = finding.Info
+	}
+	f.Fix = "Allow one node at a time, unless this is a deliberate freeze:"
+	f.Suggest(jsonPatch(pool.Ref(), openBudgets(budgets, closed)...))
+	return f
+}
+
+// openBudgets raises the budgets of zero that always apply, and else those whose windows leave no gap.
+func openBudgets(budgets []karpenter.Budget, closed []string) []operation {
+	var always, scheduled []operation
+	for i, budget := range budgets {
+		if strings.Trim(budget.Nodes, "0%") != "" || budget.Reasons != nil && !lo.Some(budget.Reasons, closed) {
+			continue
+		}
+		raise := operation{Op: "replace", Path: budgetsPath + strconv.Itoa(i) + "/nodes", Value: "1"}
+		if budget.Schedule == "" {
+			always = append(always, raise)
+		} else {
+			scheduled = append(scheduled, raise)
+		}
+	}
+	return lo.CoalesceSliceOrEmpty(always, scheduled)
+}
+
+func leavesUnlimited(p *pass, pool *karpenter.Pool) *finding.Finding {
+	// Taking all empty nodes at once disturbs no pod, and an empty list of budgets says what it means.
+	open := lo.Filter(reasonsOf(pool), func(reason string, _ int) bool {
+		return reason != string(disruption.Empty) && len(pool.Disruption.Budgets) > 0 && p.outlook(pool, reason).unlimited
+	})
+	if len(open) == 0 {
+		return nil
+	}
+	when := "at any time"
+	if slices.ContainsFunc(pool.Disruption.Budgets, func(budget karpenter.Budget) bool {
+		return budget.Reasons == nil || lo.Some(budget.Reasons, open)
+	}) {
+		when = "outside their windows"
+	}
+	f := warning(finding.AuditBudgetUnlimited, pool.Ref(), fmt.Sprintf("The budgets of NodePool %s set no limit for %s %s, so all its nodes (%d now) can go at once. The default of 10%% applies only to a pool without budgets.",
+		pool.Name, strings.Join(open, " or "), when, len(p.HostsOf(pool))))
+	addBudgets(f, pool)
+	f.Fix = "Add a budget that always applies:"
+	f.Suggest(jsonPatch(pool.Ref(), operation{Op: "add", Path: budgetsPath + "-", Value: map[string]any{"nodes": "10%", "reasons": open}}))
+	return f
+}
+
+func addBudgets(f *finding.Finding, pool *karpenter.Pool) {
+	const most = 4
+	for i, budget := range lo.Subset(pool.Disruption.Budgets, 0, most) {
+		f.Add(pool.Ref(), fmt.Sprintf("spec.disruption.budgets[%d]", i), strings.ReplaceAll(disruption.SpellBudget(budget), "`", "'"))
+	}
+}
+
+// reasonsOf returns the reasons for which the pool's policy would take a node.
+func reasonsOf(pool *karpenter.Pool) []string {
+	all := []string{string(disruption.Drifted), string(disruption.Empty), string(disruption.Underutilized)}
+	switch {
+	case pool.Static() || pool.Disruption.ConsolidateAfter == nil:
+		return all[:1]
+	case pool.Disruption.Policy == karpenter.WhenEmpty:
+		return all[:2]
+	}
+	return all
+}
+
+// outlook is what budgets do for one reason at some time in the coming year.
+type outlook struct{ opens, unlimited bool }
+
+func (p *pass) outlook(pool *karpenter.Pool, reason string) outlook {
+	budgets := pool.Disruption.Budgets
+	ask := func() outlook {
+		ever := func(wanted func(nodes int) bool) bool {
+			return disruption.EverLimits(budgets, disruption.Reason(reason), anySize, p.Now, wanted)
+		}
+		return outlook{opens: ever(func(nodes int) bool { return nodes > 0 }), unlimited: ever(func(nodes int) bool { return nodes == disruption.Unlimited })}
+	}
+	if !slices.ContainsFunc(budgets, func(budget karpenter.Budget) bool { return budget.Schedule != "" }) {
+		return ask()
+	}
+	type spelled struct{ budgets, reason string }
+	words := lo.Map(budgets, func(budget karpenter.Budget, _ int) string { return disruption.SpellBudget(budget) })
+	return state.Remember(p.Cluster, spelled{strings.Join(words, "\n"), reason}, p.Now.Year(), ask)
+}

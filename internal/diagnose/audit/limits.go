@@ -1,0 +1,80 @@
+package audit
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+var (
+	missingLimits = &check{name: "missing limits", cluster: withoutLimits}
+	nearLimits    = &check{name: "room under limits", pool: nearALimit}
+)
+
+const nearShare = 0.9
+
+func withoutLimits(p *pass) []finding.Finding {
+	pools := lo.Filter(p.pools, func(pool *karpenter.Pool, _ int) bool { return len(pool.Limits) == 0 && !pool.Static() })
+	if len(pools) == 0 {
+		return nil
+	}
+	f := warning(finding.AuditNoLimits, pools[0].Ref(), fmt.Sprintf("%s no limits, so a runaway workload can launch nodes until the account's quota ends.", poolsHave(pools)))
+	f.Severity, f.Fix = finding.Info, "Set a ceiling, such as twice today's use:"
+	f.Covers(refs(pools))
+	for _, pool := range pools[:len(f.Affected)] {
+		const step = 100
+		cores := pool.Usage.Cpu().MilliValue()
+		f.Add(pool.Ref(), "status.resources", "cpu "+text.Cores(cores))
+		f.Suggest(finding.MergePatch(pool.Ref(), limitsPath(pool), map[string]int64{"cpu": max(2*cores/1000+step-1, step) / step * step}))
+	}
+	return []finding.Finding{*f}
+}
+
+func poolsHave(pools []*karpenter.Pool) string {
+	if len(pools) == 1 {
+		return pools[0].Type.Kind + " " + pools[0].Name + " has"
+	}
+	return text.Count(len(pools), pools[0].Type.Kind) + " have"
+}
+
+func limitsPath(pool *karpenter.Pool) string {
+	return lo.Ternary(pool.Type.Kind == "Provisioner", "spec.limits.resources", "spec.limits")
+}
+
+func nearALimit(_ *pass, pool *karpenter.Pool) *finding.Finding {
+	if pool.Static() || len(pool.Limits) == 0 {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(pool.Limits)) {
+		limit, used := pool.Limits[name], pool.Usage[name]
+		// A limit of zero pauses a pool on purpose.
+		share := used.AsApproximateFloat64() / limit.AsApproximateFloat64()
+		if limit.IsZero() || share < nearShare {
+			continue
+		}
+		f := warning(finding.AuditLimitNear, pool.Ref(), fmt.Sprintf("%s %s uses %.0f%% of its %s limit. At the limit it can neither grow nor launch a node's replacement.", pool.Type.Kind, pool.Name, math.Floor(100*share), text.Value(string(name))))
+		f.Add(pool.Ref(), limitsPath(pool), fmt.Sprintf("%s %s, of which %s in use", name, text.Quantity(name, limit), text.Quantity(name, used)))
+		f.Fix = "Raise it, unless it is meant to cap this pool:"
+		f.Suggest(finding.MergePatch(pool.Ref(), limitsPath(pool), map[corev1.ResourceName]string{name: halfAsMuchAgain(name, used, limit)}))
+		return f
+	}
+	return nil
+}
+
+func halfAsMuchAgain(name corev1.ResourceName, used, limit resource.Quantity) string {
+	amount, unit := 1.5*max(used.AsApproximateFloat64(), limit.AsApproximateFloat64()), ""
+	if name == corev1.ResourceMemory || name == corev1.ResourceEphemeralStorage {
+		amount, unit = amount/(1<<30), "Gi"
+	}
+	return strconv.FormatFloat(math.Ceil(amount), 'f', 0, 64) + unit
+}

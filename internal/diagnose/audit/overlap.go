@@ -1,0 +1,71 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+var overlappingPools = &check{name: "overlapping pools", cluster: overlaps}
+
+// overlaps pairs each pool with the first that Karpenter tries before it for its name alone.
+func overlaps(p *pass) []finding.Finding {
+	rivals := lo.Filter(p.Pools(), func(pool *karpenter.Pool, _ int) bool { return !pool.Static() && !pool.Terminating() && !paused(pool) })
+	declared := lo.Map(rivals, func(pool *karpenter.Pool, _ int) requirement.Set { return p.declared(pool) })
+	var findings []finding.Finding
+	shadowed := make([]bool, len(rivals))
+	for w, winner := range slices.Backward(rivals) {
+		var losers []*karpenter.Pool
+		for l, loser := range rivals[:w] {
+			if !shadowed[l] && loser.Weight == winner.Weight && declared[w].Intersects(declared[l]) && p.compete(winner, loser) {
+				shadowed[l], losers = true, append(losers, loser)
+			}
+		}
+		if len(losers) > 0 {
+			findings = append(findings, p.describeOverlap(winner, losers))
+		}
+	}
+	return findings
+}
+
+func paused(pool *karpenter.Pool) bool {
+	for _, limit := range pool.Limits {
+		if limit.IsZero() {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *pass) compete(a, b *karpenter.Pool) bool {
+	if !lo.ElementsMatch(text.Taints(a.Template.Taints), text.Taints(b.Template.Taints)) || !slices.Contains(p.pools, a) && !slices.Contains(p.pools, b) {
+		return false
+	}
+	ofA, ofB := scheduling.Allowed(p.View, a), scheduling.Allowed(p.View, b)
+	return ofA.Catalog == ofB.Catalog && ofA.Set.Meets(&ofB.Set) && (ofA.Zones == nil || ofB.Zones == nil || lo.Some(ofA.Zones, ofB.Zones))
+}
+
+func (p *pass) describeOverlap(winner *karpenter.Pool, losers []*karpenter.Pool) finding.Finding {
+	names := lo.Map(losers, func(pool *karpenter.Pool, _ int) string { return pool.Name })
+	f := warning(finding.AuditPoolsOverlap, winner.Ref(), fmt.Sprintf("NodePool %s overlaps with %s at the same weight, so pods that fit both go to %s only because its name sorts last.", winner.Name, text.List(names, finding.MaxAffected), winner.Name))
+	f.Severity = finding.Info
+	f.Covers(refs(losers))
+	for _, pool := range []*karpenter.Pool{winner, losers[0]} {
+		f.Add(pool.Ref(), "requirements and labels", lo.CoalesceOrEmpty(p.declared(pool).String(), "none"))
+	}
+	const step, heaviest = 10, 100
+	f.Fix = "Give the pool that should come first a higher weight; that drifts no node:"
+	if winner.Weight == heaviest {
+		f.Suggest(finding.MergePatch(losers[0].Ref(), "spec.weight", heaviest-1))
+	} else {
+		f.Suggest(finding.MergePatch(winner.Ref(), "spec.weight", min(winner.Weight+step, heaviest)))
+	}
+	return *f
+}

@@ -1,0 +1,111 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/provider"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+var removedAPIs = &check{name: "removed APIs", cluster: func(p *pass) []finding.Finding {
+	return slices.Concat(each(p, removals, poolsUsing), oldOptOuts(p), each(p, p.classes(), followsAL2))
+}}
+
+// removal is something of a pool that a later release no longer reads.
+type removal struct {
+	what, field, fix string
+	// value returns what the pool has there, or "" if it is not affected.
+	value func(*karpenter.Pool) string
+}
+
+const kubeletAnnotation = "compatibility.karpenter.sh/v1beta1-kubelet-conversion"
+
+var removals = []removal{
+	{
+		"the v1alpha5 API, which Karpenter 0.33 removes", "apiVersion",
+		"On release 0.32, convert them with karpenter-convert, roll the nodes over to the new NodePools, and delete the Provisioners.",
+		servedAs("v1alpha5"),
+	},
+	{
+		"the v1beta1 API, which Karpenter 1.1 removes", "apiVersion",
+		"Upgrade to the last patch of this release and then to 1.0, which converts them. Rewrite the manifests as v1 before 1.1.",
+		servedAs("v1beta1"),
+	},
+	{
+		"kubelet settings in an annotation, which Karpenter 1.1 no longer reads", kubeletAnnotation,
+		"Move them to spec.kubelet of the class, which drifts its nodes, and remove the annotation.",
+		func(pool *karpenter.Pool) string {
+			return strings.TrimPrefix(pool.Annotations[kubeletAnnotation], "null")
+		},
+	},
+}
+
+func servedAs(version string) func(*karpenter.Pool) string {
+	return func(pool *karpenter.Pool) string {
+		if pool.Type.Version != version {
+			return ""
+		}
+		return pool.Type.GroupVersion().String()
+	}
+}
+
+func poolsUsing(p *pass, r removal) *finding.Finding {
+	pools := lo.Filter(p.pools, func(pool *karpenter.Pool, _ int) bool { return r.value(pool) != "" })
+	if len(pools) == 0 {
+		return nil
+	}
+	f := warning(finding.AuditAPIRemoved, pools[0].Ref(), poolsHave(pools)+" "+r.what+".")
+	f.Add(f.Subject, r.field, r.value(pools[0]))
+	f.Covers(refs(pools))
+	f.Fix = r.fix
+	return f
+}
+
+// oldOptOuts finds pods that only an annotation protects which release 1.0 ignores.
+func oldOptOuts(p *pass) []finding.Finding {
+	if !p.Before(1, 0) {
+		return nil
+	}
+	var workloads []string
+	annotation := ""
+	for _, replicas := range p.Templates("") {
+		if found := disruption.OptOutOf(p.View, replicas.Template).Annotation; found != "" && found != disruption.DoNotDisrupt {
+			annotation, workloads = found, append(workloads, replicas.Ref())
+		}
+	}
+	if workloads = slices.Compact(workloads); len(workloads) == 0 {
+		return nil
+	}
+	f := warning(finding.AuditAPIRemoved, workloads[0], fmt.Sprintf("%s %s on %s, which Karpenter 1.0 ignores.", text.Count(len(workloads), "workload"), text.Verb(len(workloads), "relies", "rely"), annotation))
+	f.Add(f.Subject, annotation, "true")
+	f.Covers(workloads)
+	f.Fix = "Add " + disruption.DoNotDisrupt + `: "true" to their pod templates.`
+	return []finding.Finding{*f}
+}
+
+// lastWithAL2 is the last minor version of Kubernetes for which AWS builds Amazon Linux 2 images.
+const lastWithAL2 = 32
+
+func followsAL2(p *pass, class *karpenter.Class) *finding.Finding {
+	term, found := lo.Find(class.ImageSelectors, func(term karpenter.Selector) bool { return strings.HasPrefix(term.Alias, "al2@") })
+	if !found || provider.Of(class.Type.Group) != provider.AWS {
+		return nil
+	}
+	kubernetes, evidence := p.kubernetesVersion()
+	if kubernetes == nil || kubernetes.Minor() < lastWithAL2 {
+		return nil
+	}
+	f := warning(finding.AuditAPIRemoved, class.Ref(), fmt.Sprintf("%s %s uses Amazon Linux 2, whose alias resolves to no image from Kubernetes 1.%d on.", class.Type.Kind, class.Name, lastWithAL2+1))
+	f.Add(class.Ref(), "spec.amiSelectorTerms", term.Alias)
+	f.Evidence = append(f.Evidence, evidence)
+	f.Fix = "Port its user data to AL2023 and switch, which replaces its nodes; then pin the release:"
+	f.Suggest(finding.MergePatch(class.Ref(), "spec", map[string]any{"amiFamily": nil, "amiSelectorTerms": []any{map[string]string{"alias": "al2023@latest"}}}))
+	return f
+}

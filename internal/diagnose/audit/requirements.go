@@ -1,0 +1,93 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/drift"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+var unmeetableRequirements = &check{name: "requirements", cluster: func(p *pass) (findings []finding.Finding) {
+	for _, pool := range p.pools {
+		found := Contradictions(p.View, pool)
+		if len(found) == 0 {
+			found = slices.Concat(bornDrifted(p, pool), nodeclass.MissingArchitecture(p.View, pool), withoutTypes(p, pool))
+		}
+		findings = append(findings, found...)
+	}
+	return findings
+}}
+
+// declared is what a pool asks of its nodes, by requirement or label.
+func (p *pass) declared(pool *karpenter.Pool) requirement.Set {
+	type key struct{ *karpenter.Pool }
+	return diagnose.Once(p.View, key{pool}, func() requirement.Set {
+		return requirement.New(pool.Template.Requirements...).And(requirement.FromLabels(pool.Template.Labels)...)
+	})
+}
+
+func withoutTypes(p *pass, pool *karpenter.Pool) []finding.Finding {
+	return lo.Filter(scheduling.PoolFindings(p.View, pool), func(f finding.Finding, _ int) bool { return f.Code == finding.NodePoolNoInstanceTypes })
+}
+
+// Contradictions finds a requirement that the pool's own labels fail. Where the provider knows the
+// label, no instance type is left instead, and nothing launches.
+func Contradictions(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
+	for i, r := range pool.Template.Requirements {
+		value, labelled := pool.Template.Labels[r.Key]
+		if !labelled || requirement.Of(r).Allows(value) || v.Provider(pool.Template.Class).WellKnown(requirement.Canonical(r.Key)) {
+			continue
+		}
+		f := unmeetable(pool, i, "its own label contradicts")
+		f.Add(pool.Ref(), "labels", r.Key+"="+value)
+		return []finding.Finding{*f}
+	}
+	return nil
+}
+
+// bornDrifted finds a requirement that a claim was made with and fails all the same, so that its replacement will too.
+func bornDrifted(p *pass, pool *karpenter.Pool) []finding.Finding {
+	cloud := p.Provider(pool.Template.Class)
+	for _, host := range disruption.ProfilesOf(p.View, pool) {
+		if !host.IsDrifted || drift.CodeOf(cloud, host.Drift.Reason) != finding.DriftRequirements {
+			continue
+		}
+		for i, r := range pool.Template.Requirements {
+			wanted := requirement.Of(r)
+			// A reserved node loses these labels when its reservation ends.
+			fleeting := slices.Contains([]string{karpenter.LabelCapacityType, cloud.ReservationIDLabel, cloud.ReservationTypeLabel}, r.Key)
+			if fleeting || wanted.MetBy(host.Claim.Labels) || !madeWith(host.Claim, wanted) {
+				continue
+			}
+			f := unmeetable(pool, i, "its new nodes do not meet")
+			value, _ := requirement.Label(host.Claim.Labels, wanted.Key)
+			f.Add(host.Claim.Ref(), "label "+text.Value(wanted.Key), lo.CoalesceOrEmpty(value, "absent")+", though it was launched with that requirement")
+			return []finding.Finding{*f}
+		}
+	}
+	return nil
+}
+
+func madeWith(claim *karpenter.Claim, wanted requirement.Constraint) bool {
+	own := requirement.New(claim.Requirements...)
+	return own.Has(wanted.Key) && !own.Get(wanted.Key).MetBy(claim.Labels) && own.Get(wanted.Key).Agrees(wanted)
+}
+
+func unmeetable(pool *karpenter.Pool, index int, why string) *finding.Finding {
+	r := pool.Template.Requirements[index]
+	f := warning(finding.AuditRequirementUnmeetable, pool.Ref(), fmt.Sprintf("NodePool %s has a requirement that %s, so each node drifts as it launches and is replaced, for ever.", pool.Name, why))
+	f.Add(pool.Ref(), "requirements", requirement.Spell(r))
+	f.Fix = "Correct the requirement, or remove it:"
+	f.Suggest(jsonPatch(pool.Ref(), operation{Op: "remove", Path: requirementPath(pool, index)}))
+	return f
+}

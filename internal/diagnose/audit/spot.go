@@ -1,0 +1,178 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/catalog"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/provider"
+	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+var (
+	spotTypes = &check{name: "spot instance types", pool: fewSpotTypes}
+	spotZones = &check{name: "spot zones", pool: oneSpotZone}
+
+	interruptionQueue = &check{
+		name: "the interruption queue",
+		known: func(p *pass) bool {
+			_, known := p.Controller().Setting(queueSetting)
+			return known || len(p.spotPoolsOnAWS()) == 0
+		},
+		cluster: withoutQueue,
+	}
+)
+
+const (
+	queueSetting = "INTERRUPTION_QUEUE"
+	// enoughTypes is where the AWS provider stops warning of too little flexibility.
+	enoughTypes = 5
+)
+
+// usesSpot takes a pool that is silent on the matter for spot only where that is the default, or it has such nodes.
+func (p *pass) usesSpot(pool *karpenter.Pool) bool {
+	declared := p.declared(pool)
+	if declared.Has(karpenter.LabelCapacityType) || p.Provider(pool.Template.Class) == provider.AWS && pool.Type.Kind != "Provisioner" {
+		return declared.Get(karpenter.LabelCapacityType).Allows(catalog.Spot)
+	}
+	return slices.ContainsFunc(p.HostsOf(pool), isSpot)
+}
+
+func isSpot(host state.Host) bool { return host.Claim.CapacityType == catalog.Spot }
+
+func (p *pass) spotPoolsOnAWS() []*karpenter.Pool {
+	return lo.Filter(p.pools, func(pool *karpenter.Pool, _ int) bool {
+		return p.Provider(pool.Template.Class) == provider.AWS && p.usesSpot(pool)
+	})
+}
+
+func withoutQueue(p *pass) []finding.Finding {
+	pools := p.spotPoolsOnAWS()
+	if queue, _ := p.Controller().Setting(queueSetting); queue != "" || len(pools) == 0 {
+		return nil
+	}
+	deployment := p.Controller().Deployment
+	nodes := lo.SumBy(pools, func(pool *karpenter.Pool) int { return lo.CountBy(p.HostsOf(pool), isSpot) })
+	f := warning(finding.AuditNoInterruptionQueue, deploymentRef(p.Controller()),
+		fmt.Sprintf("Karpenter has no interruption queue, so EC2 reclaims spot nodes (%d now) with no drain and no replacement under way.", nodes))
+	f.Confidence = finding.Likely // another handler may do the draining
+	f.Add(f.Subject, queueSetting, "not set")
+	f.Covers(refs(pools))
+	f.Fix = "Unless aws-node-termination-handler drains them, create the SQS queue and its EventBridge rules, and name it (settings.interruptionQueue in the chart):"
+	queue, _ := p.Controller().Setting("CLUSTER_NAME")
+	f.Suggest(fmt.Sprintf("kubectl set env deployment/%s -n %s %s", text.Shell(deployment.Name), text.Shell(deployment.Namespace), text.Shell(queueSetting+"="+cmp.Or(queue, "QUEUE"))))
+	return []finding.Finding{*f}
+}
+
+func fewSpotTypes(p *pass, pool *karpenter.Pool) *finding.Finding {
+	if !p.usesSpot(pool) {
+		return nil
+	}
+	allowed := scheduling.Allowed(p.View, pool)
+	if allowed.Types == 0 || allowed.Types >= enoughTypes || !allowed.Certain && allowed.Catalog.Source == catalog.FromNodes {
+		return nil
+	}
+	f := warning(finding.AuditSpotFewTypes, pool.Ref(), fmt.Sprintf("NodePool %s uses spot with only %s, so one shortage can take most of its nodes and leave nothing to launch.", pool.Name, text.Count(allowed.Types, "instance type")))
+	if !allowed.Certain {
+		f.Confidence = finding.Likely
+	}
+	f.Add(pool.Ref(), "allows", text.List(allowed.Catalog.Names(&allowed.Set), enoughTypes))
+	if at, similar := p.widen(pool, allowed); len(similar) > allowed.Types {
+		f.Fix = "Allow more types of the same size and a like price:"
+		f.Suggest(jsonPatch(pool.Ref(), operation{Op: "replace", Path: requirementPath(pool, at) + "/values", Value: similar}))
+	} else if at := p.narrowest(pool, allowed.Catalog); at >= 0 {
+		f.Fix = "Loosen " + text.Value(requirement.Spell(pool.Template.Requirements[at])) + ", which rules out the most types, or drop it:"
+		f.Suggest(jsonPatch(pool.Ref(), operation{Op: "remove", Path: requirementPath(pool, at)}))
+	}
+	return f
+}
+
+// widen extends a pool's list of instance types by those of the same CPUs, memory and devices that its other requirements allow.
+func (p *pass) widen(pool *karpenter.Pool, allowed scheduling.Allowance) (at int, names []string) {
+	const most = 8
+	at = slices.IndexFunc(pool.Template.Requirements, func(r karpenter.Requirement) bool {
+		return requirement.Canonical(r.Key) == corev1.LabelInstanceTypeStable && r.Operator == corev1.NodeSelectorOpIn
+	})
+	if at < 0 {
+		return at, nil
+	}
+	c, own := allowed.Catalog, slices.Collect(allowed.Set.All())
+	candidates := meeting(c, p.declared(pool).Without(corev1.LabelInstanceTypeStable))
+	candidates.Drop(&allowed.Set)
+	similar := candidates.Where(func(i int) bool {
+		return slices.ContainsFunc(own, func(o int) bool {
+			arch, _ := c.Label(i, corev1.LabelArchStable)
+			ownArch, _ := c.Label(o, corev1.LabelArchStable)
+			return c.Types[i].CPUs == c.Types[o].CPUs && c.Types[i].MemoryMiB == c.Types[o].MemoryMiB && arch == ownArch &&
+				c.Types[i].Name[0] == c.Types[o].Name[0] && c.Accelerated(i) == c.Accelerated(o)
+		})
+	})
+	names = c.Names(&similar)
+	price := func(name string) float64 { return c.Price(name, "", catalog.OnDemand).Hourly }
+	distance := func(name string) float64 { return math.Abs(price(name) - price(c.Types[own[0]].Name)) }
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
+	return at, slices.Concat(pool.Template.Requirements[at].Values, lo.Subset(names, 0, most))
+}
+
+func meeting(c *catalog.Catalog, requirements requirement.Set) catalog.Set {
+	types := c.All
+	for _, constraint := range requirements {
+		if c.Describes(constraint.Key) {
+			meet, _ := c.Matching(constraint)
+			types.Keep(&meet)
+		}
+	}
+	return types
+}
+
+// narrowest is the index of the requirement that the fewest types meet, or -1.
+func (p *pass) narrowest(pool *karpenter.Pool, c *catalog.Catalog) int {
+	best, fewest := -1, len(c.Types)
+	for i, r := range pool.Template.Requirements {
+		if types := meeting(c, requirement.New(r)); types.Len() < fewest {
+			best, fewest = i, types.Len()
+		}
+	}
+	return best
+}
+
+func requirementPath(pool *karpenter.Pool, index int) string {
+	return lo.Ternary(pool.Type.Kind == "Provisioner", "/spec", "/spec/template/spec") + "/requirements/" + strconv.Itoa(index)
+}
+
+func oneSpotZone(p *pass, pool *karpenter.Pool) *finding.Finding {
+	if !p.usesSpot(pool) {
+		return nil
+	}
+	zones := scheduling.Allowed(p.View, pool).Zones
+	if len(zones) != 1 {
+		return nil
+	}
+	f := warning(finding.AuditSpotOneZone, pool.Ref(), fmt.Sprintf("NodePool %s uses spot in %s only, where one shortage can take all its nodes.", pool.Name, text.Value(zones[0])))
+	at := slices.IndexFunc(pool.Template.Requirements, func(r karpenter.Requirement) bool {
+		return requirement.Canonical(r.Key) == corev1.LabelTopologyZone || r.Key == provider.AWSZoneIDLabel
+	})
+	class := p.ClassOf(pool)
+	if class != nil && len(lo.UniqBy(class.Subnets, func(subnet karpenter.Subnet) string { return subnet.Zone })) == 1 {
+		f.Add(class.Ref(), "status.subnets", "all in "+zones[0])
+		f.Fix = "Select subnets of other zones too in " + class.Ref() + "."
+	} else if at >= 0 {
+		f.Add(pool.Ref(), "requirements", requirement.Spell(pool.Template.Requirements[at]))
+		f.Fix = "Drop the requirement; pods with zonal volumes still get their zone:"
+		f.Suggest(jsonPatch(pool.Ref(), operation{Op: "remove", Path: requirementPath(pool, at)}))
+	} else {
+		f.Add(pool.Ref(), "labels", p.declared(pool).Get(corev1.LabelTopologyZone).String())
+	}
+	return f
+}

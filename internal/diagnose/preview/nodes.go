@@ -1,0 +1,173 @@
+package preview
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/drift"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/history"
+	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+func staying(host state.Host) bool { return !host.Terminating() }
+
+// wave is the nodes that one cause drifts.
+type wave struct {
+	drift.Cause
+	hosts []state.Host
+}
+
+type waveKey struct {
+	code         finding.Code
+	certainty    drift.Certainty
+	subject, key string
+}
+
+// waves groups nodes by cause, in order of first appearance.
+type waves struct {
+	all   []*wave
+	byKey map[waveKey]*wave
+}
+
+func (w *waves) add(cause drift.Cause, host state.Host) {
+	key := waveKey{code: cause.Code, certainty: cause.Certainty, subject: cause.Subject}
+	if len(cause.Unmet) > 0 {
+		key.key = cause.Unmet[0].Key
+	}
+	if w.byKey[key] == nil {
+		w.byKey[key] = &wave{Cause: cause}
+		w.all = append(w.all, w.byKey[key])
+	}
+	w.byKey[key].hosts = append(w.byKey[key].hosts, host)
+}
+
+// judgeNodes sorts the nodes of the touched pools by what would become of them.
+func (t *trial) judgeNodes() {
+	deleted := t.deleteNodes()
+	found := &waves{byKey: map[waveKey]*wave{}}
+	firstDrifting, firstFinding := len(t.Replaced), len(t.Findings)
+	for _, p := range t.pools {
+		if p.mayDrift {
+			t.judgePool(p, deleted, found)
+		}
+	}
+	slices.SortStableFunc(found.all, func(a, b *wave) int {
+		return cmp.Or(cmp.Compare(a.Certainty, b.Certainty), cmp.Compare(len(b.hosts), len(a.hosts)))
+	})
+	// What drifts comes before what holds it back.
+	t.Findings = slices.Insert(t.Findings, firstFinding, lo.Map(found.all, describeWave)...)
+	t.Moving = podsOn(hostsOf(t.Replaced))
+	if drifting := t.Replaced[firstDrifting:]; len(drifting) > 0 {
+		t.Findings = append(t.Findings, disruption.DriftHolds(t.before, hostsOf(drifting))...)
+		if on, _ := t.before.Controller().Gate("Drift", !t.before.Before(0, 33)); !on && t.before.Before(1, 0) {
+			t.note("This release replaces drifted nodes only with its Drift feature gate on, which it does not appear to be.")
+		}
+	}
+}
+
+func hostsOf(nodes []Node) []state.Host {
+	return lo.Map(nodes, func(node Node, _ int) state.Host { return node.Host })
+}
+
+func (t *trial) judgePool(p touchedPool, deleted map[*karpenter.Claim]bool, found *waves) {
+	hosts := t.before.HostsOf(p.after)
+	if len(hosts) == 0 {
+		return
+	}
+	forecast, hidden := drift.NewForecast(t.before, t.after, p.after), t.hiddenCause(p.after)
+	var required requirement.Set
+	if p.before != nil {
+		required = requirement.New(p.before.Template.Requirements...)
+	}
+	replaced, already := len(t.Replaced), len(t.AlreadyDrifted)
+	for _, host := range hosts {
+		if host.Terminating() || deleted[host.Claim] {
+			continue
+		}
+		causes := forecast.Causes(host.Claim)
+		if hidden != nil && host.Claim.Progress.Stage != karpenter.StageLaunch {
+			causes = append(causes, *hidden)
+		}
+		// Karpenter may not have got round to marking a claim.
+		earlier := p.before != nil && slices.ContainsFunc(causes, func(c drift.Cause) bool {
+			return len(c.Changes) == 0 && (c.Code != finding.DriftRequirements || !required.MetBy(host.Claim.Labels))
+		})
+		t.file(host, causes, host.Claim.Drifted() || earlier, found)
+	}
+	t.pace(p, len(t.Replaced)-replaced, len(t.AlreadyDrifted)-already)
+}
+
+func (t *trial) file(host state.Host, causes []drift.Cause, drifted bool, found *waves) {
+	if len(causes) == 0 {
+		if drifted {
+			t.Undrifted = append(t.Undrifted, Node{Host: host})
+		}
+		return
+	}
+	cause := slices.MinFunc(causes, func(a, b drift.Cause) int { return cmp.Compare(a.Certainty, b.Certainty) })
+	node := Node{Host: host, Cause: string(cause.Code)}
+	switch {
+	case drifted:
+		t.AlreadyDrifted = append(t.AlreadyDrifted, node)
+		return
+	case cause.Certainty == drift.Possible:
+		t.MaybeReplaced = append(t.MaybeReplaced, node)
+	default:
+		t.Replaced = append(t.Replaced, node)
+	}
+	found.add(cause, host)
+}
+
+// hiddenCause is for user data that a snapshot has redacted, and that may or may not be what was given.
+func (t *trial) hiddenCause(pool *karpenter.Pool) *drift.Cause {
+	class := t.after.ClassOf(pool)
+	e, given := lo.Find(t.edits, func(e edit) bool { return class != nil && e.ref == class.Ref() && len(e.Undecided) > 0 })
+	if !given {
+		return nil
+	}
+	return &drift.Cause{Code: finding.DriftNodeClass, Certainty: drift.Possible, Subject: e.ref, Changes: lo.Map(e.Undecided, func(path string, _ int) history.Change {
+		return history.Change{Path: path, Old: "redacted in the snapshot", New: "given", Uncertain: true}
+	})}
+}
+
+func describeWave(w *wave, _ int) finding.Finding {
+	f := finding.Finding{Code: finding.PreviewReplacesNodes, Severity: finding.Warning, Confidence: lo.Ternary(w.Certainty == drift.Certain, finding.Confirmed, finding.Likely), Subject: w.Subject}
+	cover(&f, w.hosts)
+	subject, nodes := strings.Replace(w.Subject, "/", " ", 1), text.Count(len(w.hosts), "node")
+	for _, change := range lo.Subset(w.Changes, 0, finding.MaxAffected) {
+		f.Add(w.Subject, text.Value(change.Path), change.Step())
+	}
+	f.Fix = "Apply it when a rollout is welcome; a budget for Drifted sets the pace."
+	switch {
+	case len(w.Unmet) > 0:
+		unmet, claim := w.Unmet[0], w.hosts[0].Claim
+		value, _ := requirement.Label(claim.Labels, unmet.Key)
+		f.Summary = fmt.Sprintf("%s would replace %s that %s not meet its new requirement %s.", subject, nodes, text.Verb(len(w.hosts), "does", "do"), text.Value(unmet.String()))
+		f.Add(claim.Ref(), text.Value(unmet.Key), cmp.Or(value, "absent"))
+		f.Fix = "To keep them, go on allowing what they have."
+	case len(w.Changes) == 0:
+		f.Summary = fmt.Sprintf("%s would adopt and replace %s that an earlier pool of its name left behind.", subject, nodes)
+	case w.Certainty != drift.Possible:
+		f.Summary = fmt.Sprintf("%s would replace %s, because %s %s.", subject, nodes, drift.Fields(w.Changes), text.Verb(len(w.Changes), "changes", "change"))
+	case w.Code == finding.DriftNodeClass:
+		f.Summary = fmt.Sprintf("%s may replace %s: whether the edit of %s counts as a change cannot be told from here.", subject, nodes, drift.Fields(w.Changes))
+		f.Fix = "Treat it as a rollout, unless you know the value to be the same."
+	default:
+		f.Summary = fmt.Sprintf("%s may replace up to %s: only the cloud can tell whether the new %s still %s what they use.", subject, nodes, drift.Fields(w.Changes), text.Verb(len(w.Changes), "matches", "match"))
+		f.Fix = "Compare what it matches with what explain_nodeclass shows now."
+	}
+	return f
+}
+
+func cover(f *finding.Finding, hosts []state.Host) {
+	f.Count, f.Affected = len(hosts), lo.Map(lo.Subset(hosts, 0, finding.MaxAffected), func(host state.Host, _ int) string { return host.Name() })
+}

@@ -1,0 +1,224 @@
+// Package preview works out what would follow from a change, by making it in a private fork of the
+// cluster and putting the other diagnoses' questions to that.
+package preview
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/manifest"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+// Proposal is a change that has not been made.
+type Proposal struct {
+	Apply []manifest.Object
+	// Delete holds pools, classes, overlays and claims of the view.
+	Delete []*karpenter.Object
+	// CRD returns the definition of a kind, or nil if it is not to be had.
+	CRD func(schema.GroupKind) *unstructured.Unstructured
+}
+
+// edit is a pool, class or overlay that the cluster would accept.
+type edit struct {
+	manifest.Admission
+	ref  string
+	role karpenter.Kind
+}
+
+// workload is one that the cluster would accept.
+type workload struct {
+	*manifest.Workload
+	kind, namespace, name string
+}
+
+// trial is one preview in progress.
+type trial struct {
+	*Outcome
+	before, after *diagnose.View
+	proposal      Proposal
+
+	edits     []edit
+	workloads []workload
+	// companions are what workloads may depend on, such as their volume claims.
+	companions []runtime.Object
+	// doubted names the objects of which a part could not be taken at its word.
+	doubted map[string]bool
+	// unresolved names the classes whose selectors were assumed to match.
+	unresolved map[string]bool
+	pools      []touchedPool
+	// everyPool is set by an overlay or a DaemonSet, which bear on them all.
+	everyPool bool
+}
+
+// Run previews a proposal. Like kubectl, it goes on with the other objects when one is refused.
+func Run(ctx context.Context, v *diagnose.View, proposal Proposal) (*Outcome, error) {
+	t := &trial{Outcome: &Outcome{}, before: v, proposal: proposal, doubted: map[string]bool{}, unresolved: map[string]bool{}}
+	t.proposal.CRD = once(proposal.CRD)
+	for _, object := range t.lastOfEach(proposal.Apply) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		t.take(ctx, object)
+	}
+	t.fork()
+	t.checkPools()
+	t.judgeNodes()
+	t.findStranded()
+	t.findFreed()
+	for _, w := range t.workloads {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		t.place(w)
+	}
+	t.conclude()
+	return t.Outcome, nil
+}
+
+func once[K comparable, V any](get func(K) V) func(K) V {
+	known := map[K]V{}
+	return func(key K) V {
+		if _, found := known[key]; !found {
+			known[key] = get(key)
+		}
+		return known[key]
+	}
+}
+
+// refOf names an object as a finding's subject, whatever was written for its kind and name.
+func refOf(object manifest.Object) string {
+	name := cmp.Or(object.GetName(), object.GetGenerateName())
+	if object.GetKind() == "" || name == "" {
+		return fmt.Sprintf("the object at line %d", object.Line)
+	}
+	if namespace := object.GetNamespace(); namespace != "" && !isKarpenters(karpenter.KindOf(object.GroupVersionKind().GroupKind())) {
+		name = namespace + "/" + name
+	}
+	const longest = 320
+	return text.Cap(object.GetKind()+"/"+name, longest)
+}
+
+func isKarpenters(role karpenter.Kind) bool {
+	return role == karpenter.KindNodePool || role == karpenter.KindNodeClass || role == karpenter.KindNodeOverlay
+}
+
+// lastOfEach drops the objects that a later one, or a deletion, would overwrite.
+func (t *trial) lastOfEach(objects []manifest.Object) []manifest.Object {
+	last := map[string]int{}
+	for i, object := range objects {
+		last[refOf(object)] = i
+	}
+	for _, object := range t.proposal.Delete {
+		last[object.Ref()] = -1
+	}
+	var repeated []string
+	defer func() {
+		if len(repeated) > 0 {
+			t.note("Given more than once, so the last counts, and a deletion comes last: %s.", listed(lo.Uniq(repeated)))
+		}
+	}()
+	return lo.Filter(objects, func(object manifest.Object, i int) bool {
+		if last[refOf(object)] != i && object.GetName() != "" {
+			repeated = append(repeated, refOf(object))
+			return false
+		}
+		return true
+	})
+}
+
+func (t *trial) take(ctx context.Context, object manifest.Object) {
+	role, problems := t.roleOf(object.GroupVersionKind().GroupKind()), object.Identity()
+	switch {
+	case !object.IsManifest():
+		t.Skipped = append(t.Skipped, refOf(object))
+	case len(problems) > 0:
+		t.refuse(object, problems, true)
+	case isKarpenters(role):
+		t.admit(ctx, object, role)
+	case role == karpenter.KindVolumeClaim:
+		t.accompany(object, &corev1.PersistentVolumeClaim{})
+	case role == karpenter.KindStorageClass:
+		t.accompany(object, &storagev1.StorageClass{})
+	default:
+		t.takeWorkload(object)
+	}
+}
+
+// roleOf also knows a class by the pools that name its kind.
+func (t *trial) roleOf(kind schema.GroupKind) karpenter.Kind {
+	if role := karpenter.KindOf(kind); role != "" {
+		return role
+	}
+	type classKinds struct{}
+	if diagnose.Once(t.before, classKinds{}, func() map[schema.GroupKind]bool {
+		pools := t.before.Pools()
+		for _, object := range t.proposal.Apply {
+			if karpenter.KindOf(object.GroupVersionKind().GroupKind()) == karpenter.KindNodePool {
+				pools = append(pools, karpenter.NewPool(object.Unstructured))
+			}
+		}
+		return lo.SliceToMap(pools, func(pool *karpenter.Pool) (schema.GroupKind, bool) {
+			return schema.GroupKind{Group: pool.Template.Class.Group, Kind: pool.Template.Class.Kind}, pool.Template.Class.Group != ""
+		})
+	})[kind] {
+		return karpenter.KindNodeClass
+	}
+	return ""
+}
+
+func (t *trial) takeWorkload(object manifest.Object) {
+	w := manifest.WorkloadOf(object)
+	switch {
+	case w == nil:
+		t.Skipped = append(t.Skipped, refOf(object))
+	case len(w.Problems) > 0:
+		// The cluster may be newer than our types, and know a field that they lack.
+		t.refuse(object, w.Problems, !slices.ContainsFunc(w.Problems, manifest.Problem.IsUnknownField))
+	default:
+		namespace, name := cmp.Or(object.GetNamespace(), corev1.NamespaceDefault), cmp.Or(object.GetName(), object.GetGenerateName())
+		t.workloads = append(t.workloads, workload{Workload: w, kind: object.GetKind(), namespace: namespace, name: name})
+	}
+}
+
+// accompany adds a volume claim or a storage class that the cluster lacks. What matters of an existing one cannot be changed.
+func (t *trial) accompany(object manifest.Object, typed runtime.Object) {
+	if problems := object.Typed(typed); len(problems) > 0 {
+		t.refuse(object, problems, false)
+		return
+	}
+	exists := t.before.StorageClass(object.GetName()) != nil
+	if claim, isClaim := typed.(*corev1.PersistentVolumeClaim); isClaim {
+		claim.Namespace = cmp.Or(claim.Namespace, corev1.NamespaceDefault)
+		exists = t.before.VolumeClaim(claim.Namespace, claim.Name) != nil
+		if claim.Spec.StorageClassName == nil {
+			claim.Spec.StorageClassName = t.defaultStorageClass()
+		}
+	}
+	if exists {
+		t.Skipped = append(t.Skipped, refOf(object))
+		return
+	}
+	t.companions = append(t.companions, typed)
+	t.Objects = append(t.Objects, Object{Ref: refOf(object), Action: Created})
+}
+
+func (t *trial) defaultStorageClass() *string {
+	for _, class := range t.before.StorageClasses() {
+		if class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" {
+			return &class.Name
+		}
+	}
+	return nil
+}

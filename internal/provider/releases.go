@@ -1,0 +1,44 @@
+package provider
+
+import (
+	"regexp"
+
+	"k8s.io/apimachinery/pkg/util/version"
+)
+
+// awsSupport is the AWS provider's compatibility matrix: the first release for each minor version of Kubernetes 1.
+var awsSupport = map[uint]string{
+	25: "0.25", 26: "0.28", 27: "0.28", 28: "0.31", 29: "0.34", 30: "0.37",
+	31: "1.0.5", 32: "1.2", 33: "1.5", 34: "1.6", 35: "1.9", 36: "1.13",
+}
+
+// The newest release whose matrix we know, and the newest Kubernetes in it.
+const (
+	awsNewestKnown      = "1.14"
+	awsNewestKubernetes = 36
+)
+
+// ReleaseNeeded returns, in words, the release of Karpenter that a version of Kubernetes needs. It
+// returns "" if the running one will do, or if that is unknown.
+func (p *Provider) ReleaseNeeded(running, kubernetes *version.Version) string {
+	if p != AWS {
+		return ""
+	}
+	if first, known := awsSupport[kubernetes.Minor()]; known && running.LessThan(version.MustParseGeneric(first)) {
+		return first + " or later"
+	}
+	if kubernetes.Minor() > awsNewestKubernetes && running.LessThan(version.MustParseGeneric(awsNewestKnown).AddMinor(1)) {
+		return "a release after " + awsNewestKnown
+	}
+	return ""
+}
+
+var aliasedImage = regexp.MustCompile(`^(?:amazon-eks-.*-(v\d{8})|bottlerocket-.*-(v\d+\.\d+\.\d+)-\w+)$`)
+
+// AliasVersion returns the version by which an alias selects an EKS image of a name, or "".
+func AliasVersion(imageName string) string {
+	if found := aliasedImage.FindStringSubmatch(imageName); found != nil {
+		return found[1] + found[2]
+	}
+	return ""
+}

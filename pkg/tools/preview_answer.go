@@ -1,0 +1,199 @@
+package tools
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/catalog"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/preview"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+)
+
+type previewAnswer struct {
+	answer
+	Changes []previewedChange `json:"changes,omitempty" page:"10"`
+	// Replaced are the nodes that would newly drift, or be deleted.
+	Replaced []previewedNode `json:"replaced,omitempty" page:"5"`
+	// MaybeReplaced are those whose fate the cluster does not show.
+	MaybeReplaced  []previewedNode      `json:"maybe_replaced,omitempty" page:"3"`
+	AlreadyDrifted []previewedNode      `json:"already_drifted,omitempty" page:"3"`
+	Undrifted      []previewedNode      `json:"undrifted,omitempty" page:"3"`
+	Rollouts       []previewedRollout   `json:"rollouts,omitempty" page:"5"`
+	Moving         []previewedPods      `json:"moving,omitempty" page:"5"`
+	Stranded       []previewedPods      `json:"stranded,omitempty" page:"5"`
+	NowFitting     []previewedPods      `json:"now_fitting,omitempty" page:"5"`
+	Placements     []previewedPlacement `json:"placements,omitempty" page:"5"`
+	Skipped        []string             `json:"skipped,omitempty" page:"10"`
+}
+
+// previewedChange is one field of an edit, or a whole object for any other action.
+type previewedChange struct {
+	Object string `json:"object"`
+	// Action is create, edit, unchanged or delete.
+	Action string `json:"action"`
+	Field  string `json:"field,omitempty"`
+	Old    string `json:"old,omitempty"`
+	New    string `json:"new,omitempty"`
+
+	step string
+}
+
+type previewedNode struct {
+	Node      string `json:"node,omitempty"`
+	NodeClaim string `json:"nodeclaim"`
+	// Cause is a drift code, or "deleted".
+	Cause string `json:"cause,omitempty"`
+}
+
+type previewedRollout struct {
+	NodePool string `json:"nodepool"`
+	Nodes    int    `json:"nodes"`
+	// AtOnce is 0 when the rollout would not start.
+	AtOnce int    `json:"at_once"`
+	Budget string `json:"budget"`
+	// Starts is set when the rollout waits for a window.
+	Starts string `json:"starts,omitempty"`
+	Takes  string `json:"takes,omitempty"`
+}
+
+type previewedPods struct {
+	Workload string `json:"workload"`
+	Pods     int    `json:"pods"`
+}
+
+type previewedPlacement struct {
+	Workload string `json:"workload"`
+	NodePool string `json:"nodepool"`
+	// Nodes of InstanceType would hold all the replicas, for PricePerHour.
+	Nodes        int     `json:"nodes,omitempty"`
+	InstanceType string  `json:"instance_type,omitempty"`
+	PricePerHour float64 `json:"price_per_hour,omitempty"`
+	// Cheapest are the first of the FittingTypes that hold one pod.
+	Cheapest     []previewedOffering `json:"cheapest,omitempty"`
+	FittingTypes int                 `json:"fitting_types"`
+	Source       string              `json:"source"`
+}
+
+type previewedOffering struct {
+	InstanceType string  `json:"instance_type"`
+	CapacityType string  `json:"capacity_type"`
+	Zone         string  `json:"zone,omitempty"`
+	PricePerHour float64 `json:"price_per_hour,omitempty"`
+}
+
+func newPreviewAnswer(o *preview.Outcome, now time.Time) *previewAnswer {
+	a := &previewAnswer{
+		Replaced: previewedNodes(o.Replaced), MaybeReplaced: previewedNodes(o.MaybeReplaced),
+		AlreadyDrifted: previewedNodes(o.AlreadyDrifted), Undrifted: previewedNodes(o.Undrifted),
+		Moving: previewedWorkloads(o.Moving), Stranded: previewedWorkloads(o.Stranded), NowFitting: previewedWorkloads(o.Freed),
+		Placements: lo.Map(o.Placements, previewedPlacementOf), Skipped: o.Skipped,
+	}
+	a.Summary, a.Findings, a.Notes = o.Summary, o.Findings, o.Notes
+	for _, object := range o.Objects {
+		if object.Action != preview.Edited {
+			a.Changes = append(a.Changes, previewedChange{Object: object.Ref, Action: string(object.Action)})
+		}
+		for _, c := range object.Changes {
+			a.Changes = append(a.Changes, previewedChange{Object: object.Ref, Action: string(object.Action), Field: c.Path, Old: c.Old, New: c.New, step: c.Step()})
+		}
+	}
+	for _, r := range o.Rollouts {
+		rollout := previewedRollout{NodePool: r.Pool, Nodes: r.Nodes, AtOnce: r.AtOnce, Budget: r.Budget}
+		if r.Starts.After(now) {
+			rollout.Starts = text.Stamp(r.Starts)
+		}
+		if r.AtOnce > 0 {
+			rollout.Takes = lo.Ternary(r.Takes == 0, "over a month", "about "+text.Duration(max(r.Takes.Round(time.Minute), time.Minute)))
+		}
+		a.Rollouts = append(a.Rollouts, rollout)
+	}
+	return a
+}
+
+func previewedNodes(nodes []preview.Node) []previewedNode {
+	return lo.Map(nodes, func(n preview.Node, _ int) previewedNode {
+		return previewedNode{Node: n.Claim.NodeName, NodeClaim: n.Claim.Name, Cause: n.Cause}
+	})
+}
+
+func previewedWorkloads(pods []preview.Pods) []previewedPods {
+	return lo.Map(pods, func(p preview.Pods, _ int) previewedPods { return previewedPods{Workload: p.Workload, Pods: p.Count} })
+}
+
+func previewedPlacementOf(p preview.Placement, _ int) previewedPlacement {
+	const shown, precision = 5, 1e4
+	hourly := func(price catalog.Price, nodes int) float64 {
+		return math.Round(price.Hourly*float64(nodes)*precision) / precision
+	}
+	placement := previewedPlacement{
+		Workload: p.Workload, NodePool: p.Pool.Name, Nodes: p.Nodes, InstanceType: p.NodeOption.Type, PricePerHour: hourly(p.NodeOption.Price, p.Nodes),
+		FittingTypes: len(p.Options), Source: "types from " + p.Origin + "; prices unknown",
+		Cheapest: lo.Map(lo.Subset(p.Options, 0, shown), func(o scheduling.Option, _ int) previewedOffering {
+			return previewedOffering{InstanceType: o.Type, CapacityType: o.CapacityType, Zone: o.Zone, PricePerHour: hourly(o.Price, 1)}
+		}),
+	}
+	if priced, found := lo.Find(p.Options, func(o scheduling.Option) bool { return o.Price.Known() }); found {
+		placement.Source = "types and prices from " + p.Origin
+		if priced.Price.Origin() != p.Origin {
+			placement.Source = "types from " + p.Origin + "; prices from " + priced.Price.Origin()
+		}
+	}
+	return placement
+}
+
+func (a *previewAnswer) write(p *page) {
+	for _, c := range a.Changes {
+		if c.Field == "" {
+			p.line("%s: %s", text.Value(c.Object), c.Action)
+		} else {
+			p.line("%s %s: %s", text.Value(c.Object), text.Value(c.Field), text.Value(c.step))
+		}
+	}
+	writePreviewedNodes(p, "Replaced", a.Replaced)
+	writePreviewedNodes(p, "Maybe replaced", a.MaybeReplaced)
+	writePreviewedNodes(p, "Already drifted", a.AlreadyDrifted)
+	writePreviewedNodes(p, "No longer drifted", a.Undrifted)
+	for _, r := range a.Rollouts {
+		pace := "not starting"
+		if r.AtOnce > 0 {
+			pace = joined(fmt.Sprintf("%d at a time", r.AtOnce), lo.Ternary(r.Starts == "", "", "from "+r.Starts), r.Takes+" if no pod holds it up")
+		}
+		p.line("Rollout of %s: %s, %s (%s)", r.NodePool, text.Count(r.Nodes, "node"), pace, r.Budget)
+	}
+	writePreviewedPods(p, "Pods that move", a.Moving)
+	writePreviewedPods(p, "Pods that fit no pool", a.Stranded)
+	writePreviewedPods(p, "Pending pods that fit", a.NowFitting)
+	for _, placement := range a.Placements {
+		placement.write(p)
+	}
+	p.field("Skipped, as no pool, class or workload", lo.Map(a.Skipped, func(ref string, _ int) string { return text.Value(ref) })...)
+}
+
+func writePreviewedNodes(p *page, label string, nodes []previewedNode) {
+	for _, same := range lo.PartitionBy(nodes, func(n previewedNode) string { return n.Cause }) {
+		p.field(strings.TrimSuffix(label+" ("+same[0].Cause+")", " ()"), lo.Map(same, func(n previewedNode, _ int) string {
+			return strings.TrimSuffix(n.NodeClaim+" ("+n.Node+")", " ()")
+		})...)
+	}
+}
+
+func writePreviewedPods(p *page, label string, workloads []previewedPods) {
+	p.field(label, lo.Map(workloads, func(w previewedPods, _ int) string { return fmt.Sprintf("%s (%d)", text.Value(w.Workload), w.Pods) })...)
+}
+
+func (placement previewedPlacement) write(p *page) {
+	price := func(hourly float64) string { return lo.Ternary(hourly == 0, "", fmt.Sprintf("$%g/h", hourly)) }
+	p.paragraph()
+	p.line("%s: %s", text.Value(placement.Workload), joined("NodePool "+placement.NodePool,
+		lo.Ternary(placement.Nodes == 0, "", fmt.Sprintf("%d × %s", placement.Nodes, placement.InstanceType)), price(placement.PricePerHour)))
+	offerings := lo.Map(placement.Cheapest, func(o previewedOffering, _ int) string {
+		return o.InstanceType + " (" + joined(o.CapacityType, o.Zone, price(o.PricePerHour)) + ")"
+	})
+	p.line("Cheapest of %s that hold one pod: %s. Source: %s.", text.Count(placement.FittingTypes, "type"), cmp.Or(joined(offerings...), "unknown"), placement.Source)
+}
