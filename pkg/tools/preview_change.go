@@ -5,12 +5,12 @@ import (
 	"strings"
 
 	"github.com/samber/lo"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/preview"
 	"github.com/karpentermcp/karpenter-mcp/internal/manifest"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+	"github.com/karpentermcp/karpenter-mcp/pkg/kube"
 )
 
 var _ = register(tool[previewArguments, *previewAnswer]{
@@ -36,12 +36,12 @@ func previewChange(q *question, arguments previewArguments) (*previewAnswer, err
 		return nil, err
 	}
 	var unreadCRD error
-	proposal.CRD = func(kind kubeschema.GroupKind) *unstructured.Unstructured {
+	proposal.Define = func(kind kubeschema.GroupKind) preview.Definition {
 		crd, err := q.session.Source.CRD(q.ctx, kind)
 		if err != nil {
 			unreadCRD = err
 		}
-		return crd
+		return preview.Definition{CRD: crd, Absent: crd == nil && err == nil && q.status.Origin == kube.OriginLive}
 	}
 	outcome, err := preview.Run(q.ctx, q.View, proposal)
 	if err != nil {

@@ -60,7 +60,7 @@ func TestPreviewOfEditsDeletionsAndWorkloads(t *testing.T) {
 			name: "a zone", bend: asIs, arguments: pool(requiring("{key: topology.kubernetes.io/zone, operator: In, values: [us-east-1a]}")),
 			findings: []string{replaces}, says: []string{"1 node would be replaced", "Replaced (drift.requirements): web-b"},
 		},
-		{name: "one had drifted", bend: driftedAlready, arguments: pool(addLabel), findings: []string{replaces}, says: []string{"1 node would be replaced", "Already drifted (drift.nodepool): web-a"}},
+		{name: "one had drifted", bend: driftedAlready, arguments: pool(addLabel), findings: []string{replaces}, says: []string{"2 nodes would be replaced (1 drifted already)", "Replaced (drift.nodepool): web-b (web-b)\n", "Already drifted (drift.nodepool): web-a"}},
 		{name: "a requirement is taken back", arguments: pool(requiring("")), says: []string{"1 node would no longer be drifted"}, bend: func(s *sketch) {
 			s.edit("NodePool/web", requiring("{key: topology.kubernetes.io/zone, operator: In, values: [us-east-1a]}"))
 			s.edit("NodeClaim/web-b", sketchDrifted("RequirementsDrifted"))
@@ -74,6 +74,7 @@ func TestPreviewOfEditsDeletionsAndWorkloads(t *testing.T) {
 			name: "a window", bend: editing("NodePool/web", withBudgets("{nodes: '5'}, {nodes: '0', schedule: '0 9 * * *', duration: 8h}")), arguments: pool(addLabel),
 			findings: []string{replaces}, says: []string{"2 at a time, from 2026-03-04T17:00:00Z, about 1h1m"},
 		},
+		{name: "at its limit", bend: editing("NodePool/web", "{spec: {limits: {cpu: 4}}, status: {resources: {cpu: 4}}}"), arguments: pool(addLabel), findings: []string{replaces, "warning nodepool.limit_reached"}},
 		{name: "a PDB", bend: func(s *sketch) { s.pdb("shop", "{minAvailable: 1}", 0) }, arguments: pool(addLabel), findings: []string{replaces, "warning disruption.pdb"}},
 		{name: "a selected label goes", bend: asIs, arguments: pool("spec: {template: {metadata: {labels: {team: api}}}}"), findings: []string{strands, replaces}, says: []string{"fit no pool: Deployment/apps/shop (1)\n"}},
 		{

@@ -36,7 +36,11 @@ func (p *pass) declared(pool *karpenter.Pool) requirement.Set {
 	})
 }
 
+// withoutTypes leaves out a pool whose types are only unavailable, which is no fault of its settings.
 func withoutTypes(p *pass, pool *karpenter.Pool) []finding.Finding {
+	if scheduling.Allowed(p.View, pool).Types > 0 && !slices.ContainsFunc(pool.Template.Requirements, func(r karpenter.Requirement) bool { return r.MinValues > 0 }) {
+		return nil
+	}
 	return lo.Filter(scheduling.PoolFindings(p.View, pool), func(f finding.Finding, _ int) bool { return f.Code == finding.NodePoolNoInstanceTypes })
 }
 

@@ -38,7 +38,12 @@ func (t *trial) admit(ctx context.Context, object manifest.Object, role karpente
 	if same, found := lo.Find(peers, func(o *karpenter.Object) bool { return o.Name == object.GetName() }); found {
 		current = t.before.Manifest(same)
 	}
-	e := edit{Admission: manifest.Admit(ctx, object, current, t.proposal.CRD(kind.GroupKind())), ref: refOf(object), role: role}
+	definition := t.proposal.Define(kind.GroupKind())
+	if definition.Absent && len(peers) == 0 {
+		t.refuse(object, []manifest.Problem{{Field: "kind", Message: "the cluster has no CRD for " + kind.GroupKind().String()}}, true)
+		return
+	}
+	e := edit{Admission: manifest.Admit(ctx, object, current, definition.CRD), ref: refOf(object), role: role}
 	if len(e.Problems) > 0 {
 		t.refuse(object, e.Problems, true)
 		return

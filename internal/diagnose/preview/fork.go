@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -21,6 +22,8 @@ type touchedPool struct {
 	mayDrift bool
 	// broken is set when the proposal keeps the pool from launching.
 	broken bool
+	// lasting is what keeps it from launching both before and after.
+	lasting []finding.Finding
 }
 
 // fork makes the change, and gives objects the status that they would have if the cloud has no objection.
@@ -152,7 +155,7 @@ func (t *trial) resolveClass(ref string, object *unstructured.Unstructured, chan
 	}
 	if len(open) > 0 {
 		t.unresolved[ref] = true
-		t.note("%s: only the cloud can tell what its %s resolve to; they were assumed to be found.", ref, strings.Join(open, ", "))
+		t.note("%s: only the cloud can tell whether these resolve, which was assumed: %s.", ref, strings.Join(open, ", "))
 	}
 	class := karpenter.NewClass(object)
 	if !slices.ContainsFunc(class.Conditions, func(c karpenter.Condition) bool { return c.False() && !slices.Contains(retried, c.Type) }) {

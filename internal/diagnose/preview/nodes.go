@@ -8,6 +8,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/controller"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/drift"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
@@ -24,11 +25,13 @@ func staying(host state.Host) bool { return !host.Terminating() }
 type wave struct {
 	drift.Cause
 	hosts []state.Host
+	// again counts those of the hosts that have drifted already.
+	again int
 }
 
 type waveKey struct {
 	code         finding.Code
-	certainty    drift.Certainty
+	possible     bool
 	subject, key string
 }
 
@@ -38,8 +41,8 @@ type waves struct {
 	byKey map[waveKey]*wave
 }
 
-func (w *waves) add(cause drift.Cause, host state.Host) {
-	key := waveKey{code: cause.Code, certainty: cause.Certainty, subject: cause.Subject}
+func (w *waves) add(cause drift.Cause, host state.Host, again bool) {
+	key := waveKey{code: cause.Code, possible: cause.Certainty == drift.Possible, subject: cause.Subject}
 	if len(cause.Unmet) > 0 {
 		key.key = cause.Unmet[0].Key
 	}
@@ -47,7 +50,11 @@ func (w *waves) add(cause drift.Cause, host state.Host) {
 		w.byKey[key] = &wave{Cause: cause}
 		w.all = append(w.all, w.byKey[key])
 	}
-	w.byKey[key].hosts = append(w.byKey[key].hosts, host)
+	to := w.byKey[key]
+	to.Certainty = min(to.Certainty, cause.Certainty)
+	if to.hosts = append(to.hosts, host); again {
+		to.again++
+	}
 }
 
 // judgeNodes sorts the nodes of the touched pools by what would become of them.
@@ -65,9 +72,13 @@ func (t *trial) judgeNodes() {
 	})
 	// What drifts comes before what holds it back.
 	t.Findings = slices.Insert(t.Findings, firstFinding, lo.Map(found.all, describeWave)...)
-	t.Moving = podsOn(hostsOf(t.Replaced))
-	if drifting := t.Replaced[firstDrifting:]; len(drifting) > 0 {
-		t.Findings = append(t.Findings, disruption.DriftHolds(t.before, hostsOf(drifting))...)
+	going := append(hostsOf(t.Replaced), t.again...)
+	t.Moving = podsOn(going)
+	if drifting := going[firstDrifting:]; len(drifting) > 0 {
+		t.Findings = append(t.Findings, disruption.DriftHolds(t.before, drifting)...)
+		if stopped := slices.Concat(controller.Down(t.before), controller.Stalled(t.before)); len(stopped) > 0 {
+			t.note("No rollout starts while %s lasts; see cluster_overview.", stopped[0].Code)
+		}
 		if on, _ := t.before.Controller().Gate("Drift", !t.before.Before(0, 33)); !on && t.before.Before(1, 0) {
 			t.note("This release replaces drifted nodes only with its Drift feature gate on, which it does not appear to be.")
 		}
@@ -88,7 +99,7 @@ func (t *trial) judgePool(p touchedPool, deleted map[*karpenter.Claim]bool, foun
 	if p.before != nil {
 		required = requirement.New(p.before.Template.Requirements...)
 	}
-	replaced, already := len(t.Replaced), len(t.AlreadyDrifted)
+	replaced, again, already := len(t.Replaced), len(t.again), len(t.AlreadyDrifted)
 	for _, host := range hosts {
 		if host.Terminating() || deleted[host.Claim] {
 			continue
@@ -97,34 +108,42 @@ func (t *trial) judgePool(p touchedPool, deleted map[*karpenter.Claim]bool, foun
 		if hidden != nil && host.Claim.Progress.Stage != karpenter.StageLaunch {
 			causes = append(causes, *hidden)
 		}
-		// Karpenter may not have got round to marking a claim.
-		earlier := p.before != nil && slices.ContainsFunc(causes, func(c drift.Cause) bool {
-			return len(c.Changes) == 0 && (c.Code != finding.DriftRequirements || !required.MetBy(host.Claim.Labels))
+		t.file(host, causes, found, func(c *drift.Cause) bool {
+			return p.before == nil || len(c.Changes) > 0 || c.Code == finding.DriftRequirements && required.MetBy(host.Claim.Labels)
 		})
-		t.file(host, causes, host.Claim.Drifted() || earlier, found)
 	}
-	t.pace(p, len(t.Replaced)-replaced, len(t.AlreadyDrifted)-already)
+	t.pace(p, len(t.Replaced)-replaced+len(t.again)-again, len(t.Replaced)-replaced+len(t.AlreadyDrifted)-already)
 }
 
-func (t *trial) file(host state.Host, causes []drift.Cause, drifted bool, found *waves) {
-	if len(causes) == 0 {
-		if drifted {
-			t.Undrifted = append(t.Undrifted, Node{Host: host})
+// file puts a node in one list, and in the wave of the surest cause that the proposal brings.
+func (t *trial) file(host state.Host, causes []drift.Cause, found *waves, isNew func(*drift.Cause) bool) {
+	var surest *drift.Cause
+	drifted := host.Claim.Drifted()
+	for i := range causes {
+		switch cause := &causes[i]; {
+		case !isNew(cause):
+			drifted = true // even if Karpenter has not got round to marking it
+		case surest == nil || cause.Certainty < surest.Certainty:
+			surest = cause
 		}
-		return
 	}
-	cause := slices.MinFunc(causes, func(a, b drift.Cause) int { return cmp.Compare(a.Certainty, b.Certainty) })
-	node := Node{Host: host, Cause: string(cause.Code)}
 	switch {
+	case len(causes) == 0 && drifted:
+		t.Undrifted = append(t.Undrifted, Node{Host: host})
+	case len(causes) == 0:
 	case drifted:
-		t.AlreadyDrifted = append(t.AlreadyDrifted, node)
-		return
-	case cause.Certainty == drift.Possible:
-		t.MaybeReplaced = append(t.MaybeReplaced, node)
+		t.AlreadyDrifted = append(t.AlreadyDrifted, Node{host, string(causes[0].Code)})
+		if surest != nil && surest.Certainty != drift.Possible {
+			t.again = append(t.again, host)
+			found.add(*surest, host, true)
+		}
+	case surest.Certainty == drift.Possible:
+		t.MaybeReplaced = append(t.MaybeReplaced, Node{host, string(surest.Code)})
+		found.add(*surest, host, false)
 	default:
-		t.Replaced = append(t.Replaced, node)
+		t.Replaced = append(t.Replaced, Node{host, string(surest.Code)})
+		found.add(*surest, host, false)
 	}
-	found.add(cause, host)
 }
 
 // hiddenCause is for user data that a snapshot has redacted, and that may or may not be what was given.
@@ -164,6 +183,9 @@ func describeWave(w *wave, _ int) finding.Finding {
 	default:
 		f.Summary = fmt.Sprintf("%s may replace up to %s: only the cloud can tell whether the new %s still %s what they use.", subject, nodes, drift.Fields(w.Changes), text.Verb(len(w.Changes), "matches", "match"))
 		f.Fix = "Compare what it matches with what explain_nodeclass shows now."
+	}
+	if w.again > 0 {
+		f.Summary += fmt.Sprintf(" Of those, %d %s drifted already.", w.again, text.Verb(w.again, "has", "have"))
 	}
 	return f
 }

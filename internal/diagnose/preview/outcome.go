@@ -29,13 +29,15 @@ type Outcome struct {
 	// Replaced are the nodes that would newly drift, or be deleted. Whether MaybeReplaced would depends
 	// on what the cluster does not show. AlreadyDrifted stay drifted, and Undrifted cease to be.
 	Replaced, MaybeReplaced, AlreadyDrifted, Undrifted []Node
-	// Moving has the pods on Replaced, by workload, most first.
+	// Moving has the pods on the nodes that the proposal drifts or deletes, by workload, most first.
 	Moving     []Pods
 	Rollouts   []Rollout
 	Stranded   []Pods
 	Freed      []Pods
 	Placements []Placement
 
+	// again are those of AlreadyDrifted that the proposal would drift by itself.
+	again       []state.Host
 	unvalidated []string
 	refused     int
 	unplaced    int
@@ -154,14 +156,17 @@ func (t *trial) sayNodes() string {
 	if len(t.Moving) > 0 {
 		moving = ", moving " + text.Count(total(t.Moving), "pod")
 	}
-	add(len(t.Replaced)+t.leaving, " would be "+lo.Ternary(len(t.Rollouts) == 0, "removed", "replaced")+moving)
+	if len(t.again) > 0 {
+		moving = fmt.Sprintf(" (%d drifted already)%s", len(t.again), moving)
+	}
+	add(len(t.Replaced)+len(t.again)+t.leaving, " would be "+lo.Ternary(len(t.Rollouts) == 0, "removed", "replaced")+moving)
 	add(len(t.MaybeReplaced), " may be replaced, which the cluster does not show")
 	switch {
 	case len(parts) > 0:
 	case len(t.doubted) == 0 && lo.EveryBy(t.Objects, func(o Object) bool { return o.Action == Unchanged }):
 		return "No change: the cluster has this already."
 	default:
-		parts = append(parts, "No node would be replaced")
+		parts = append(parts, "No node would be replaced"+lo.Ternary(len(t.AlreadyDrifted) > 0, " but those that have drifted already", ""))
 	}
 	add(len(t.Undrifted), " would no longer be drifted")
 	return strings.Join(parts, "; ") + "."

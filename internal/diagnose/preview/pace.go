@@ -19,16 +19,20 @@ const (
 	horizon    = 31 * 24 * time.Hour
 )
 
-// pace works out a pool's rollout under its budgets as edited. Nodes that drifted earlier go first.
-func (t *trial) pace(p touchedPool, newly, already int) {
-	if newly+already == 0 {
+// pace works out the rollout of all of a pool's drifted nodes, of which the proposal is the cause of some, under its budgets as edited.
+func (t *trial) pace(p touchedPool, caused, drifted int) {
+	if drifted == 0 {
 		return
 	}
 	allowance := disruption.Allow(t.before, p.after, disruption.Drifted)
-	if newly == 0 && !t.releases(p, &allowance, already) {
+	if caused == 0 && !t.releases(p, &allowance, drifted) {
 		return
 	}
-	rollout := Rollout{Pool: p.after.Name, Nodes: newly + already}
+	for _, fault := range p.lasting {
+		fault.Summary += " No replacement can launch from it until that is mended."
+		t.Findings = append(t.Findings, fault)
+	}
+	rollout := Rollout{Pool: p.after.Name, Nodes: drifted}
 	// A percentage of no initialized nodes is none, which says nothing of the budget.
 	if allowance.Size == 0 {
 		rollout.Budget = "no node is initialized yet"
@@ -39,7 +43,7 @@ func (t *trial) pace(p touchedPool, newly, already int) {
 	first := allowance.NextAbove(stuck)
 	if first.From.IsZero() {
 		rollout.Budget = "held by its budgets"
-		t.Findings = append(t.Findings, neverStarts(&allowance, newly))
+		t.Findings = append(t.Findings, neverStarts(&allowance, drifted))
 	} else {
 		rollout.Starts, rollout.AtOnce, rollout.Budget = first.From, min(first.Nodes-stuck, rollout.Nodes), "no budget applies"
 		if first.Entry >= 0 {

@@ -29,9 +29,12 @@ func (t *trial) checkPools() {
 		faults := t.faultsOf(t.after, p.after)
 		if len(faults) > 0 && p.before != nil {
 			known := t.faultsOf(t.before, p.before)
-			faults = slices.DeleteFunc(faults, func(f finding.Finding) bool {
+			p.lasting, faults = lo.FilterReject(faults, func(f finding.Finding, _ int) bool {
 				return slices.ContainsFunc(known, func(old finding.Finding) bool { return old.Code == f.Code && old.Subject == f.Subject })
 			})
+		}
+		if len(p.lasting) > 0 {
+			t.note("%s still has %s.", p.after.Ref(), p.lasting[0].Code)
 		}
 		for _, f := range faults {
 			p.broken = p.broken || f.Code.Family() == "nodeclass" || f.Code == finding.NodePoolInvalid

@@ -26,8 +26,14 @@ type Proposal struct {
 	Apply []manifest.Object
 	// Delete holds pools, classes, overlays and claims of the view.
 	Delete []*karpenter.Object
-	// CRD returns the definition of a kind, or nil if it is not to be had.
-	CRD func(schema.GroupKind) *unstructured.Unstructured
+	Define func(schema.GroupKind) Definition
+}
+
+// Definition is what is known of a kind. The zero value is nothing.
+type Definition struct {
+	CRD *unstructured.Unstructured
+	// Absent is set when the cluster was asked, and has no CRD for the kind.
+	Absent bool
 }
 
 // edit is a pool, class or overlay that the cluster would accept.
@@ -65,7 +71,7 @@ type trial struct {
 // Run previews a proposal. Like kubectl, it goes on with the other objects when one is refused.
 func Run(ctx context.Context, v *diagnose.View, proposal Proposal) (*Outcome, error) {
 	t := &trial{Outcome: &Outcome{}, before: v, proposal: proposal, doubted: map[string]bool{}, unresolved: map[string]bool{}}
-	t.proposal.CRD = once(proposal.CRD)
+	t.proposal.Define = once(proposal.Define)
 	for _, object := range t.lastOfEach(proposal.Apply) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
