@@ -79,7 +79,10 @@ func (s Set) Unmet(labels map[string]string) Set {
 // that the labels lack is no obstacle.
 func (s Set) CouldBeMetBy(labels map[string]string, wellKnown func(key string) bool) bool {
 	return !slices.ContainsFunc(s, func(c Constraint) bool {
-		_, found := Label(labels, c.Key)
-		return !c.MetBy(labels) && (found || !wellKnown(c.Key))
+		has := func(key string) bool {
+			_, found := labels[key]
+			return found
+		}
+		return !c.MetBy(labels) && (has(c.Key) || slices.ContainsFunc(aliases[c.Key], has) || !wellKnown(c.Key))
 	})
 }

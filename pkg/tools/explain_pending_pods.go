@@ -121,7 +121,7 @@ func (q *question) nothingPending(namespace, name string) (string, error) {
 	case name == "":
 		return "No pod in " + namespace + " is waiting for a node.", nil
 	}
-	var known []string
+	keys := map[string]string{}
 	for _, replicas := range q.Templates(namespace) {
 		if pod := q.Pod(replicas.Namespace, name); pod != nil {
 			return notPending(pod.Key(), []*state.Pod{pod}), nil
@@ -130,10 +130,11 @@ func (q *question) nothingPending(namespace, name string) (string, error) {
 			pods := lo.FlatMap(q.TemplatesOf(replicas.Namespace, name), func(r state.Replicas, _ int) []*state.Pod { return slices.Collect(q.PodsOf(r.Template)) })
 			return notPending(replicas.WorkloadKey(), pods), nil
 		}
-		known = append(known, replicas.WorkloadKey())
+		keys[replicas.Workload.Name] = replicas.WorkloadKey()
 	}
+	nearest := lo.Map(text.Nearest(name, lo.Keys(keys)), func(name string, _ int) string { return keys[name] })
 	return "", fmt.Errorf("no unfinished pod, and no workload with one, is named %s. Nearest: %s",
-		text.Quote(name), cmp.Or(strings.Join(text.Nearest(strings.TrimPrefix(namespace+"/"+name, "/"), known), ", "), "none"))
+		text.Quote(name), cmp.Or(strings.Join(nearest, ", "), "none"))
 }
 
 // notPending also covers a pod whose phase is Pending while its node starts it, which is not Karpenter's doing.

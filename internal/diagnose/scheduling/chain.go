@@ -56,7 +56,7 @@ func (w *Waiting) withoutClaim(v *diagnose.View, s *seats) []finding.Finding {
 		}
 		return refusal
 	}
-	if findings := down(v); len(findings) > 0 {
+	if findings := down(v); len(findings) > 0 && (findings[0].Confidence == finding.Confirmed || karpentersWord(v, sample) == nil) {
 		return findings
 	}
 	trouble := troubleOf(v, c.pool)
@@ -115,7 +115,7 @@ func (w *Waiting) withClaim(v *diagnose.View, s *seats) []finding.Finding {
 		}
 		return finding.Distinct(findings)
 	}
-	if findings := down(v); len(findings) > 0 {
+	if findings := down(v); len(findings) > 0 && findings[0].Confidence == finding.Confirmed {
 		return findings
 	}
 	f := aboutPod(c.pod, finding.PodAwaitingNode, s.nominated, fmt.Sprintf("waits for %s, made %s ago.", claim.Ref(), text.Since(claim.Created, v.Now)))

@@ -45,6 +45,7 @@ const schedulerPatience = 30 * time.Second
 // ignoredForStatus says why Karpenter does not look at a pending pod at all.
 func ignoredForStatus(v *diagnose.View, pod *state.Pod) *finding.Finding {
 	var f *finding.Finding
+	scheduler := text.Value(cmp.Or(pod.SchedulerName, corev1.DefaultSchedulerName))
 	switch waiting, spec := pod.Waiting(), PodOf(pod); {
 	case len(pod.Gates) > 0:
 		f = notProvisionable(spec, finding.Warning, "is held by the scheduling gate "+text.Value(text.List(pod.Gates, 3))+", so neither the scheduler nor Karpenter looks at it.",
@@ -60,9 +61,8 @@ func ignoredForStatus(v *diagnose.View, pod *state.Pod) *finding.Finding {
 	case waiting.Reason == corev1.PodReasonUnschedulable:
 		return nil
 	case waiting.Reason == "" && v.Now.Sub(pod.Created()) < schedulerPatience:
-		f = notProvisionable(spec, finding.Info, "is new, and the scheduler has yet to try it.", "Wait a few seconds.")
+		f = notProvisionable(spec, finding.Info, "is new, and its scheduler, "+scheduler+", has yet to try it.", "Wait a few seconds. If nothing changes, check that "+scheduler+" is running.")
 	default:
-		scheduler := text.Value(cmp.Or(pod.SchedulerName, corev1.DefaultSchedulerName))
 		f = notProvisionable(spec, finding.Critical, "has not been marked Unschedulable by its scheduler, "+scheduler+", and Karpenter looks only at pods that are.",
 			"Check that "+scheduler+" is running, and that it sets PodScheduled=False with the reason Unschedulable.")
 		f.Add(pod.Ref(), "PodScheduled reason", cmp.Or(waiting.Reason, "none"))

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -64,22 +66,30 @@ func usage(v *diagnose.View, pool *karpenter.Pool, name corev1.ResourceName) (us
 }
 
 func (h *headroom) under(bound limit, among *catalog.Set) catalog.Set {
-	left := bound.max - bound.used
-	if r := slices.Index(catalog.Resources[:], bound.name); r >= 0 {
-		return among.Where(func(i int) bool { return h.sizes[i].Capacity[r] <= left })
-	}
-	return among.Where(func(i int) bool { return h.counted(i, bound.name) <= left })
+	counted := h.counter(bound.name)
+	return among.Where(func(i int) bool { return counted(i) <= bound.max-bound.used })
 }
 
-// counted is what a machine adds to a pool's usage.
-func (l *launcher) counted(i int, name corev1.ResourceName) int64 {
+// smallest returns the type that counts least against a limit, and how much.
+func (l *launcher) smallest(among *catalog.Set, name corev1.ResourceName) (smallest int, amount int64) {
+	counted, amount := l.counter(name), int64(math.MaxInt64)
+	for i := range among.All() {
+		if own := counted(i); own < amount {
+			smallest, amount = i, own
+		}
+	}
+	return smallest, amount
+}
+
+// counter gives what a machine of a type adds to a pool's usage.
+func (l *launcher) counter(name corev1.ResourceName) func(i int) int64 {
 	if r := slices.Index(catalog.Resources[:], name); r >= 0 {
-		return l.sizes[i].Capacity[r]
+		return func(i int) int64 { return l.sizes[i].Capacity[r] }
 	}
 	if name == resourceNodes {
-		return 1
+		return func(int) int64 { return 1 }
 	}
-	return max(l.devices(i, name), 0)
+	return func(i int) int64 { return max(l.devices(i, name), 0) }
 }
 
 // spent reports a limit that leaves room for no machine, whatever its type.
@@ -117,13 +127,8 @@ func (h *headroom) reached(s *selection, pod *load, pods int) finding.Finding {
 	if s.types.Empty() {
 		return f
 	}
-	smallest := -1
-	for i := range s.types.All() {
-		if smallest < 0 || h.counted(i, binding.name) < h.counted(smallest, binding.name) {
-			smallest = i
-		}
-	}
-	machine, machines := h.counted(smallest, binding.name), 1
+	smallest, machine := h.smallest(&s.types, binding.name)
+	machines := 1
 	which := "that it allows"
 	if pod != nil {
 		each := max(h.copies(smallest, pod, pod.names()), 1)
@@ -139,7 +144,7 @@ func (h *headroom) reached(s *selection, pod *load, pods int) finding.Finding {
 		f.Confidence = confidence(h.catalog.Lists(h.declared) && binding.name != corev1.ResourceMemory)
 		h.addOrigin(&f)
 	}
-	f.Fix = fmt.Sprintf("Free capacity in the pool, or raise the limit. For %s more:", text.Count(machines, h.catalog.Types[smallest].Name+" node"))
+	f.Fix = fmt.Sprintf("Free capacity in the pool, or raise the limit. This makes room for %d more of the smallest machines %s:", machines, lo.Ternary(pod == nil, which, "that fit"))
 	if machine > 0 && binding.used+machine > binding.max {
 		f.Suggest(h.raisePatch(binding.name, binding.used+min(machine*int64(machines), catalog.Plenty)))
 	} else {
@@ -177,7 +182,7 @@ func (h *headroom) raisePatch(name corev1.ResourceName, to int64) string {
 func (h *headroom) machinesLeft(i int) int {
 	most := int64(catalog.Plenty)
 	for _, bound := range h.limits {
-		if each := h.counted(i, bound.name); each > 0 {
+		if each := h.counter(bound.name)(i); each > 0 {
 			most = min(most, (bound.max-bound.used)/each)
 		}
 	}

@@ -51,6 +51,8 @@ type miss struct {
 	obstacles []obstacle
 	// distance is lower the smaller the change that would make the pod fit.
 	distance int
+	// whole is set once the machines have been judged too.
+	whole bool
 }
 
 func (m *miss) certain() bool {
@@ -146,30 +148,31 @@ func (m *miss) judgeMachines(d *demand, met, term requirement.Set) {
 		m.add(distanceLabel, *o)
 	}
 	if !s.open {
-		m.judgeRoom(d, s.types, m.catalog.Lists(m.declared.And(met...)))
+		m.judgeRoom(d, new(s.types), m.catalog.Lists(m.declared.And(met...)))
 	}
 }
 
-func (m *miss) judgeRoom(d *demand, types catalog.Set, listed bool) {
-	roomy, generous := m.holding(&types, &d.load, 0), m.holding(&types, &d.load, memoryDoubt)
-	withoutPorts := d.load
-	withoutPorts.ports = nil
-	switch anyPort := m.holding(&types, &withoutPorts, 0); {
-	case roomy.Empty() && !anyPort.Empty():
-		m.add(distanceLabel, obstacle{kind: portTaken, types: &anyPort, certain: true})
-	case roomy.Empty():
-		distance := distanceSize
-		if equipped := types.Where(func(i int) bool { return m.hasDevices(i, d.load.devices, true) }); equipped.Empty() {
-			distance = distanceNoDevice
-		}
-		certain := generous.Empty() && (listed && m.class != nil || m.capsCPUBelow(d.load.amounts[catalog.CPU]))
-		m.add(distance, obstacle{kind: tooLarge, types: &types, certain: certain})
-	default:
+func (m *miss) judgeRoom(d *demand, types *catalog.Set, listed bool) {
+	generous := func() *catalog.Set { return new(m.holding(types, &d.load, memoryDoubt)) }
+	if roomy := m.holding(types, &d.load, 0); !roomy.Empty() {
 		if few := m.tooFew(&roomy); few != nil {
-			few.certain = few.certain && m.tooFew(&generous) != nil
+			few.certain = few.certain && m.tooFew(generous()) != nil
 			m.add(distanceSize, *few)
 		}
+		return
 	}
+	if len(d.load.ports) > 0 {
+		if anyPort := m.holding(types, &load{amounts: d.load.amounts, devices: d.load.devices}, 0); !anyPort.Empty() {
+			m.add(distanceLabel, obstacle{kind: portTaken, types: &anyPort, certain: listed || len(m.daemons) == 1})
+			return
+		}
+	}
+	distance := distanceSize
+	if len(d.load.devices) > 0 && new(types.Where(func(i int) bool { return m.hasDevices(i, d.load.devices, true) })).Empty() {
+		distance = distanceNoDevice
+	}
+	certain := (listed && m.class != nil || m.capsCPUBelow(d.load.amounts[catalog.CPU])) && generous().Empty()
+	m.add(distance, obstacle{kind: tooLarge, types: types, certain: certain})
 }
 
 // capsCPUBelow reports whether the pool's own bound on CPUs rules out a request, whatever types exist.
@@ -210,15 +213,15 @@ func (l *launcher) excluding(requirements requirement.Set) *obstacle {
 	return nil
 }
 
-// judge returns how a pool fails a pod, by the alternative that comes closest. It stops at the labels
-// when those alone put the pool beyond a distance.
-func (l *launcher) judge(d *demand, places []requirement.Set, within int) miss {
+// judge returns how a pool fails a pod, by the alternative that comes closest. Unless it is to be
+// thorough, it stops at the labels and taints where those rule the pool out for certain.
+func (l *launcher) judge(d *demand, places []requirement.Set, thorough bool) miss {
 	var best miss
 	certain := true
 	for _, term := range d.terms {
 		for _, place := range places {
 			m, met := l.judgeLabels(d, term, place)
-			if m.distance < within || !m.certain() {
+			if m.whole = thorough || !m.certain(); m.whole {
 				m.judgeMachines(d, met, term)
 			}
 			if len(m.obstacles) == 0 {

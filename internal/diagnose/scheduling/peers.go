@@ -81,7 +81,18 @@ func (p peers) candidates(v *diagnose.View, namespace string) []*state.Template 
 		key, values = in.Key, lo.Uniq(in.Values)
 	}
 	byValue := diagnose.Once(v, index{namespace, key}, func() map[string][]*state.Template {
-		return lo.GroupByMap(v.Templates(namespace), func(r state.Replicas) (string, *state.Template) { return r.Labels[key], r.Template })
+		all := v.Templates(namespace)
+		templates, grouped := make([]*state.Template, len(all)), make(map[string][]*state.Template, len(all))
+		for i, replicas := range all {
+			// Most values have one template, which then needs no slice of its own.
+			templates[i] = replicas.Template
+			if value := replicas.Labels[key]; grouped[value] == nil {
+				grouped[value] = templates[i : i+1 : i+1]
+			} else {
+				grouped[value] = append(grouped[value], replicas.Template)
+			}
+		}
+		return grouped
 	})
 	return lo.FlatMap(values, func(value string, _ int) []*state.Template { return byValue[value] })
 }
@@ -97,9 +108,10 @@ func (r *rule) count(v *diagnose.View, d *demand) {
 	counted := func(node *state.Node) bool {
 		return (!honorsTaints || d.tolerates(node.Taints, false)) && (!honorsAffinity || d.selects(node.Labels))
 	}
+	r.partial = !v.Read(karpenter.KindNode) || r.kind != spreadRule && !v.Read(karpenter.KindPod)
 	if r.key != corev1.LabelHostname {
 		known := domainsOf(v, r.key)
-		r.partial = known.partial || !v.Read(karpenter.KindNode)
+		r.partial = r.partial || known.partial
 		for domain, pools := range known.pools {
 			if !honorsTaints || slices.ContainsFunc(pools, func(pool *karpenter.Pool) bool { return d.tolerates(pool.Template.Taints, false) }) {
 				r.counts[domain] = 0
@@ -117,6 +129,9 @@ func (r *rule) count(v *diagnose.View, d *demand) {
 	}
 	for _, template := range templates {
 		for pod := range v.PodsOf(template) {
+			if pod.Node == "" {
+				continue
+			}
 			if node := v.Node(pod.Node); node != nil && !pod.Terminating() && counted(node) {
 				if domain, has := node.Labels[r.key]; has {
 					r.counts[domain]++
@@ -137,7 +152,7 @@ type domains struct {
 func domainsOf(v *diagnose.View, key string) domains {
 	type byKey string
 	return diagnose.Once(v, byKey(key), func() domains {
-		all := domains{pools: map[string][]*karpenter.Pool{}, nodes: map[string][]*state.Node{}}
+		all := domains{pools: map[string][]*karpenter.Pool{}, nodes: nodesByDomain(v, key)}
 		r := rosterOf(v)
 		for i, l := range r.launchers {
 			if l.pool.Static() || l.pool.Terminating() || len(unready(v, r.pools[i])) > 0 {
@@ -154,11 +169,19 @@ func domainsOf(v *diagnose.View, key string) domains {
 				}
 			}
 		}
+		return all
+	})
+}
+
+func nodesByDomain(v *diagnose.View, key string) map[string][]*state.Node {
+	type byKey string
+	return state.Remember(v.Cluster, byKey(key), v.Revision(karpenter.KindNode), func() map[string][]*state.Node {
+		nodes := map[string][]*state.Node{}
 		for _, node := range v.Nodes() {
 			if domain, has := node.Labels[key]; has && node.Deleted.IsZero() {
-				all.nodes[domain] = append(all.nodes[domain], node)
+				nodes[domain] = append(nodes[domain], node)
 			}
 		}
-		return all
+		return nodes
 	})
 }

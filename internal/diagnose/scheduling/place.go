@@ -13,7 +13,6 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/provider"
-	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -204,79 +203,4 @@ func (c *choice) beyondLimits(h *headroom, p *Placement, replicas int) []finding
 	f.Add(p.Pool.Ref(), "limits", text.Resources(p.Pool.Limits))
 	f.Add(p.Pool.Ref(), "usage", text.Resources(lo.PickByKeys(p.Pool.Usage, lo.Keys(p.Pool.Limits))))
 	return []finding.Finding{f}
-}
-
-// CanLaunch says whether a ready pool could launch a node for a pod within its limits. It does not look at other pods.
-func CanLaunch(v *diagnose.View, pod Pod) Verdict {
-	volumes := volumesOf(v, pod)
-	type key prospectKey
-	return diagnose.Once(v, key{pod.ID(), volumes.signature}, func() Verdict {
-		c := choose(v, pod, volumes, false)
-		if c.pool == nil || len(c.imageless(v)) > 0 {
-			return No
-		}
-		return c.verdict(v)
-	})
-}
-
-// Together says what one new machine could hold all of some pods, in a capacity type or in any for "".
-// It looks at neither topology rules nor limits, from which consolidation frees the node that it replaces.
-func Together(v *diagnose.View, pods []Pod, capacityType string) Placement {
-	var (
-		total   load
-		members []*prospect
-		r       = rosterOf(v)
-		verdict = Yes
-	)
-	for _, pod := range pods {
-		d, volumes := demandOf(v, pod.Needs), volumesOf(v, pod)
-		if _, clash := total.clash(d.load); clash {
-			return Placement{Confidence: finding.Confirmed}
-		}
-		if volumes.unknown || d.UsesDRA {
-			verdict = Maybe
-		}
-		total, members = total.plus(d.load), append(members, r.prospect(d, volumes))
-	}
-	members = lo.Uniq(members)
-	for i, l := range r.launchers {
-		f := l.shareable(members, capacityType)
-		if f != nil && len(unready(v, r.pools[i])) == 0 && l.carry(f, &total) {
-			if f.keep(new(f.available())); f.possible() {
-				return l.placement(r.pools[i], f, min(verdict, f.verdict()))
-			}
-		}
-	}
-	return Placement{Confidence: finding.Likely}
-}
-
-// shareable gives each pod the first of its steps that agrees with those before it.
-func (l *launcher) shareable(members []*prospect, capacityType string) *fit {
-	admitted := func(p *prospect) bool {
-		return slices.ContainsFunc(p.steps, func(s step) bool { return l.admits(p.demand, &s) })
-	}
-	if l.pool.Static() || l.barren != nil || !lo.EveryBy(members, admitted) {
-		return nil
-	}
-	f := &fit{selection: l.allowed, requirements: l.requirements}
-	if capacityType != "" && !l.require(f, requirement.Set{requirement.In(karpenter.LabelCapacityType, capacityType)}) {
-		return nil
-	}
-	for _, p := range members {
-		if f = l.join(f, p); f == nil {
-			return nil
-		}
-	}
-	return f
-}
-
-func (l *launcher) join(f *fit, p *prospect) *fit {
-	for s := range p.steps {
-		for _, place := range p.places {
-			if next := *f; l.admits(p.demand, &p.steps[s]) && l.require(&next, p.steps[s].wanted) && l.require(&next, place) {
-				return &next
-			}
-		}
-	}
-	return nil
 }

@@ -1,9 +1,13 @@
 package scheduling
 
 import (
+	"cmp"
 	"iter"
 	"math"
+	"slices"
 	"sync"
+
+	"github.com/samber/lo"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
@@ -101,10 +105,15 @@ type rejection struct {
 func (p *prospect) reject() *rejection {
 	r := &rejection{certain: true}
 	r.distance = math.MaxInt
-	for _, l := range p.fleet.launchers {
-		m := l.judge(p.demand, p.places, r.distance)
+	// Labels and taints are quick to judge, and show which pools are worth a look at their machines.
+	byLabels := lo.Map(p.fleet.launchers, func(l *launcher, _ int) *miss { return new(l.judge(p.demand, p.places, false)) })
+	slices.SortStableFunc(byLabels, func(a, b *miss) int { return cmp.Compare(a.distance, b.distance) })
+	for _, m := range byLabels {
+		if m.distance < r.distance && !m.whole {
+			*m = m.judge(p.demand, p.places, true)
+		}
 		if r.certain = r.certain && m.certain(); m.distance < r.distance {
-			r.miss = m
+			r.miss = *m
 		}
 	}
 	if r.launcher != nil {

@@ -1,9 +1,9 @@
 package scheduling
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -130,6 +130,9 @@ func (l *launcher) sizeFix(d *demand, short corev1.ResourceName) string {
 	}
 	roomy := l.holding(&l.catalog.All, &d.load, 0)
 	roomy.Keep(new(l.typesMeeting(d.terms[0])))
+	if ordinary := roomy.Where(l.ordinary); !ordinary.Empty() {
+		roomy = ordinary
+	}
 	switch {
 	case !roomy.Empty():
 		i, excluding := l.nearestType(&roomy)
@@ -143,21 +146,23 @@ func (l *launcher) sizeFix(d *demand, short corev1.ResourceName) string {
 	return "Lower the requests or widen the pod's selector: no type that it allows in " + l.catalog.Origin() + " would hold it."
 }
 
-// nearestType returns the smallest of the types that break the fewest of the pool's requirements, and those that it breaks.
+// nearestType returns the cheapest of the types that break the fewest of the pool's requirements, and those that it breaks.
 func (l *launcher) nearestType(among *catalog.Set) (nearest int, excluding []string) {
 	meeting := lo.Map(l.declared, func(c requirement.Constraint, _ int) catalog.Set { return l.typesMeeting(requirement.Set{c}) })
-	broken := func(i int) (count int) {
+	// A pod that names no architecture may still have images for only the pool's.
+	architectures, _ := l.catalog.Values(corev1.LabelArchStable, &l.allowed.types)
+	alike, prices := l.typesMeeting(requirement.Set{requirement.In(corev1.LabelArchStable, architectures...)}), l.catalog.Prices("", catalog.OnDemand)
+	best := math.Inf(1)
+	for i := range among.All() {
+		const broken = 1e6 // outweighs any price
+		score := lo.Ternary(prices[i].Known(), prices[i].Hourly, float64(l.catalog.Types[i].CPUs)) + lo.Ternary(alike.Has(i), 0, broken)
 		for c := range meeting {
-			if !meeting[c].Has(i) {
-				count++
-			}
+			score += lo.Ternary(meeting[c].Has(i), 0, broken)
 		}
-		return count
+		if score < best {
+			nearest, best = i, score
+		}
 	}
-	nearest = slices.MinFunc(slices.Collect(among.All()), func(a, b int) int {
-		x, y := &l.catalog.Types[a], &l.catalog.Types[b]
-		return cmp.Or(cmp.Compare(broken(a), broken(b)), cmp.Compare(x.CPUs, y.CPUs), cmp.Compare(x.MemoryMiB, y.MemoryMiB))
-	})
 	for c := range meeting {
 		if !meeting[c].Has(nearest) {
 			excluding = append(excluding, l.spellOwn(l.declared[c].Key))
