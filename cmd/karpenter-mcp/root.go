@@ -50,6 +50,7 @@ KARPENTER_MCP_LOG_LEVEL. A flag wins over its variable.`,
 	serveByDefault(root, app)
 	root.AddCommand(
 		callCommand(app),
+		reportCommand(app),
 		configCommand(app),
 		snapshotCommand(app),
 		doctorCommand(app),

@@ -22,6 +22,7 @@ var _ = register(tool[struct{}, *overviewAnswer]{
 	description: "Is Karpenter healthy, and what is wrong? Start here: version, controller, readiness of pools, classes and nodes, and the worst findings of all other tools. context=* gives a line for each cluster.",
 	needs:       overviewNeeds,
 	mayNeed:     everyKind,
+	app:         fleetPageURI,
 	anyCluster:  everyClusterOverview,
 	run:         clusterOverview,
 })

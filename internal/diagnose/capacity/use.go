@@ -1,0 +1,66 @@
+package capacity
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+)
+
+// Amount is millicores, bytes and accelerators.
+type Amount struct{ CPU, Memory, GPUs int64 }
+
+func (a *Amount) add(other Amount) {
+	a.CPU, a.Memory, a.GPUs = a.CPU+other.CPU, a.Memory+other.Memory, a.GPUs+other.GPUs
+}
+
+// Share is how much of a whole the amount takes, by the resource of which it takes most. A node whose
+// memory or GPUs are all requested is full, however many cores are left.
+func (a Amount) Share(whole Amount) float64 {
+	return min(1, max(Ratio(a.CPU, whole.CPU), Ratio(a.Memory, whole.Memory), Ratio(a.GPUs, whole.GPUs)))
+}
+
+// Ratio is 0 where there is no whole.
+func Ratio(part, whole int64) float64 {
+	if whole <= 0 {
+		return 0
+	}
+	return float64(part) / float64(whole)
+}
+
+func gpusIn(resources corev1.ResourceList) (gpus int64) {
+	for name, amount := range resources {
+		if strings.HasSuffix(string(name), "/gpu") || name == "aws.amazon.com/neuron" || name == "habana.ai/gaudi" {
+			gpus += amount.Value()
+		}
+	}
+	return gpus
+}
+
+// Allocatable is what a host's pods may request: the node's word, or until there is one, Karpenter's estimate.
+func Allocatable(host state.Host) Amount {
+	if node := host.Node; node != nil && node.CPU > 0 {
+		return Amount{node.CPU, node.Memory, gpusIn(node.Allocatable)}
+	}
+	estimate := host.Claim.Allocatable
+	return Amount{estimate.Cpu().MilliValue(), estimate.Memory().Value(), gpusIn(estimate)}
+}
+
+// Requested is what a host's pods request.
+func Requested(host state.Host, allocatable Amount) Amount {
+	if allocatable.GPUs == 0 {
+		return Amount{CPU: host.Load.CPU, Memory: host.Load.Memory}
+	}
+	return requestsOf(host.Load.Pods, allocatable)
+}
+
+func requestsOf(pods []*state.Pod, allocatable Amount) (sum Amount) {
+	for _, pod := range pods {
+		sum.CPU, sum.Memory = sum.CPU+pod.CPU, sum.Memory+pod.Memory
+		if allocatable.GPUs > 0 {
+			sum.GPUs += gpusIn(pod.Requests)
+		}
+	}
+	return sum
+}

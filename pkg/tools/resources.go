@@ -1,0 +1,110 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/fleetpage"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+const (
+	findingsURI  = "karpenter://findings"
+	poolURI      = "karpenter://nodepools/{name}{?context}"
+	classURI     = "karpenter://nodeclasses/{name}{?kind,context}"
+	fleetDataURI = "karpenter://fleet{?context}"
+	fleetPageURI = "ui://karpenter/fleet.html"
+
+	markdownType = "text/markdown"
+	jsonType     = "application/json"
+	appType      = "text/html;profile=mcp-app"
+)
+
+// resourceOptions declare the prompts, the resources, their completion, and the extension for the fleet page.
+func (t *Toolbox) resourceOptions() []server.ServerOption {
+	return []server.ServerOption{
+		server.WithPromptCapabilities(false),
+		server.WithResourceCapabilities(false, false),
+		server.WithResourceRecovery(),
+		server.WithCompletions(),
+		server.WithPromptCompletionProvider(completer{t}),
+		server.WithResourceCompletionProvider(completer{t}),
+		server.WithExtensions(map[string]any{"io.modelcontextprotocol/ui": map[string]any{"mimeTypes": []string{appType}}}),
+	}
+}
+
+// addResources offers objects as templates, so that listing resources touches no cluster.
+func (t *Toolbox) addResources(s *server.MCPServer) {
+	fixed := func(resource mcp.Resource, meta map[string]any, content func() string) {
+		s.AddResource(resource, func(context.Context, mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
+			return []mcp.ResourceContents{mcp.TextResourceContents{URI: resource.URI, MIMEType: resource.MIMEType, Text: content(), Meta: meta}}, nil
+		})
+	}
+	fixed(mcp.Resource{URI: findingsURI, Name: "findings", Title: "Finding codes", MIMEType: markdownType, Description: "What each finding code means, and its usual fix."}, nil, finding.Reference)
+	border := map[string]any{"ui": map[string]any{"prefersBorder": true}}
+	fixed(mcp.Resource{
+		URI: fleetPageURI, Name: "fleet_page", Title: "Fleet page", MIMEType: appType, Meta: &mcp.Meta{AdditionalFields: border},
+		Description: "The page that hosts of MCP Apps show with cluster_overview and show_capacity.",
+	}, border, fleetpage.App)
+
+	template := func(uri, name, mimeType, description string, read func(ctx context.Context, argument func(string) string) (string, error)) {
+		described := mcp.NewResourceTemplate(uri, name, mcp.WithTemplateMIMEType(mimeType), mcp.WithTemplateDescription(description))
+		s.AddResourceTemplate(described, func(ctx context.Context, request mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
+			content, err := read(ctx, func(name string) string {
+				values, _ := request.Params.Arguments[name].([]string)
+				return strings.Join(values, ",")
+			})
+			if err != nil {
+				return nil, refuse(err)
+			}
+			return []mcp.ResourceContents{mcp.TextResourceContents{URI: request.Params.URI, MIMEType: mimeType, Text: content}}, nil
+		})
+	}
+	template(poolURI, "nodepool", markdownType, "A NodePool's manifest, with its status.", t.manifestResource(karpenter.KindNodePool))
+	template(classURI, "nodeclass", markdownType, "A node class's manifest, with its status and without user data.", t.manifestResource(karpenter.KindNodeClass))
+	template(fleetDataURI, "fleet_data", jsonType, "Every node, for the fleet page to draw. Too large for a model, and its form may change.",
+		func(ctx context.Context, argument func(string) string) (string, error) {
+			data, err := t.fleetData(ctx, argument("context"))
+			return string(data), err
+		})
+}
+
+// refusal is an error with the protocol's code for it.
+type refusal struct {
+	error
+	code int
+}
+
+func (r refusal) JSONRPCError() mcp.JSONRPCError {
+	return mcp.JSONRPCError{Error: mcp.NewJSONRPCErrorDetails(r.code, r.Error(), nil)}
+}
+
+func refuse(err error) error {
+	if _, wrongUsage := errors.AsType[*UsageError](err); wrongUsage {
+		return server.NewHandlerError(refusal{err, mcp.INVALID_PARAMS})
+	}
+	return err
+}
+
+// manifestResource is get_manifest's text, which says when it is stale, a demo or redacted.
+func (t *Toolbox) manifestResource(role karpenter.Kind) func(context.Context, func(string) string) (string, error) {
+	return func(ctx context.Context, argument func(string) string) (string, error) {
+		kind := string(role)
+		if given := argument("kind"); given != "" {
+			kind = given
+		}
+		if name := argument("name"); name == "" || strings.Contains(name, "/") {
+			return "", usagef("the URI must end in the name of a %s", role)
+		}
+		result, err := t.Call(ctx, "get_manifest", map[string]any{"kind": kind, "name": argument("name"), "context": argument("context"), "status": true})
+		if err != nil {
+			return "", err
+		}
+		return result.Text, nil
+	}
+}
