@@ -11,6 +11,7 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/redact"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
 // Problem is a reason for the cluster to refuse a manifest. Both parts may hold the user's words.
@@ -21,18 +22,33 @@ const isUnknown = "unknown field"
 // IsUnknownField reports whether the problem is a field that the kind does not have.
 func (p Problem) IsUnknownField() bool { return strings.HasPrefix(p.Message, isUnknown) }
 
-// Identity returns what keeps an object from being told apart from others.
+var (
+	apiVersionShape = regexp.MustCompile(`^([a-z0-9]([a-z0-9.-]*[a-z0-9])?/)?[a-z][a-z0-9]*$`)
+	kindShape       = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
+)
+
+// Identity returns what keeps the cluster from telling which object is meant. A misspelt pool must
+// not pass for some other kind, which would be skipped.
 func (o Object) Identity() []Problem {
 	var problems []Problem
-	require := func(name, value string) {
+	check := func(name, value string, shape *regexp.Regexp, example string) {
 		if value == "" {
 			problems = append(problems, Problem{name, "is required"})
+		} else if shape != nil && !shape.MatchString(value) {
+			problems = append(problems, Problem{name, value + ": should look like " + example})
 		}
 	}
-	require("apiVersion", o.GetAPIVersion())
-	require("kind", o.GetKind())
-	require("metadata.name", cmp.Or(o.GetName(), o.GetGenerateName()))
+	check("apiVersion", o.GetAPIVersion(), apiVersionShape, "karpenter.sh/v1")
+	check("kind", o.GetKind(), kindShape, "NodePool")
+	check("metadata.name", cmp.Or(o.GetName(), o.GetGenerateName()), nil, "")
+	if kind := o.GroupVersionKind(); len(problems) == 0 && karpenter.KindOf(kind.GroupKind()) == "" && isNearlyKarpenters(kind.Group, strings.ToLower(kind.Kind)) {
+		problems = append(problems, Problem{"kind", "Karpenter has no " + kind.Kind + " in " + kind.Group + "; check the spelling of kind and apiVersion"})
+	}
 	return problems
+}
+
+func isNearlyKarpenters(group, kind string) bool {
+	return group == karpenter.Group || (group == "" || strings.HasPrefix(group, "karp")) && (strings.HasPrefix(kind, "nodepool") || strings.Contains(kind, "nodeclass"))
 }
 
 // IsManifest reports whether the object is meant for Kubernetes, which a chart's values are not.

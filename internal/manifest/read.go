@@ -50,12 +50,24 @@ func Read(text string) ([]Object, error) {
 	text = unwrap(string(decoded))
 	objects, err := parse(text)
 	if err != nil {
-		return parseTemplate(text, err)
+		return parseTemplate(text, blameTab(text, err))
 	}
 	if len(objects) == 0 {
 		return nil, errNone
 	}
 	return objects, nil
+}
+
+// blameTab names what the parser calls only a character that cannot start any token.
+func blameTab(text string, err error) error {
+	if fault, ok := errors.AsType[*dump.Error](err); ok {
+		if lines := strings.Split(text, "\n"); fault.Line >= 1 && fault.Line <= len(lines) {
+			if indent, _ := splitIndent(lines[fault.Line-1]); strings.Contains(indent, "\t") && strings.Contains(err.Error(), "YAML") {
+				return fmt.Errorf("%w; indent with spaces, not tabs", err)
+			}
+		}
+	}
+	return err
 }
 
 // parseTemplate tries again for placeholders whose braces YAML took for its own, as in [${ZONE}].

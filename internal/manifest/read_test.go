@@ -99,7 +99,7 @@ func savedForms(t testing.TB) map[string]string {
 		"indented by a tab": indent(both, "\t"),
 		"first line flush":  strings.TrimLeft(indent(both, "    "), " "),
 		"quotation":         indent(both, "> "),
-		"no-break spaces":   strings.ReplaceAll(both, "\n  ", "\n\u00a0\u00a0"),
+		"no-break spaces":   strings.NewReplacer("\n  ", "\n\u00a0\u00a0", "name: web", "name:\u00a0web").Replace(both),
 		"YAML List":         encoded(yaml.Marshal(list)),
 		"JSON List":         encoded(json.MarshalIndent(list, "", "\t")),
 		"JSON array":        encoded(json.Marshal(objects)),
@@ -138,6 +138,7 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 		"prose":              {"Please add a label to my pool.", "found no manifest"},
 		"describe":           {"Name:  web\nKind:  NodePool\n", "kubectl describe"},
 		"tab":                {strings.Replace(both, "  role:", "\trole:", 1), "line 24: invalid YAML"},
+		"tabs throughout":    {strings.ReplaceAll(pool, "  ", "\t"), "indent with spaces"},
 		"inside a fence":     {"Look:\n\n```yaml\n" + strings.Replace(pool, "name: web", "name: web: x", 1) + "```", "line 7: invalid YAML"},
 		"too little indent":  {strings.Replace(pool, "  template:", " template:", 1), "line 8: invalid YAML"},
 		"user data":          {strings.Replace(both, "    EOF", " export TOKEN=canary-token", 1), "invalid YAML"},
@@ -158,6 +159,16 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 			assert.NotContains(t, err.Error(), "canary")
 		})
 	}
+}
+
+func TestAMisspeltKindIsNotTakenForAnother(t *testing.T) {
+	for _, typo := range [][2]string{
+		{"NodePool", "Nodepool"}, {"NodePool", "nodepool"}, {"NodePool", "NodePool."}, {"karpenter.sh/v1", "KARPENTER.SH/V1"},
+		{"karpenter.sh/v1", "karpenter.k8s.aws/v1"}, {"karpenter.sh/v1", "v1"}, {"  name: web", "  labels: {}"},
+	} {
+		assert.Len(t, mustRead(t, strings.Replace(pool, typo[0], typo[1], 1))[0].Identity(), 1, typo[1])
+	}
+	assert.Empty(t, mustRead(t, strings.Replace(pool, "karpenter.sh/v1", "hypershift.openshift.io/v1beta1", 1))[0].Identity())
 }
 
 func TestAPatchMergesMapsReplacesListsAndRemovesNulls(t *testing.T) {

@@ -87,14 +87,16 @@ func splitIndent(line string) (indent, content string) {
 	return line[:len(line)-len(content)], content
 }
 
-// plainIndent replaces the no-break spaces with which web pages indent.
+var throughKey = regexp.MustCompile(`^[ \t\x{a0}]*(-\x{a0}|- )?([\w./-]+:\x{a0})?`)
+
+// plainIndent replaces the no-break spaces with which web pages indent, and follow a key.
 func plainIndent(line string) string {
 	const noBreak = "\u00a0"
-	content := strings.TrimLeft(line, " \t"+noBreak)
-	if indent := line[:len(line)-len(content)]; strings.Contains(indent, noBreak) {
-		return strings.ReplaceAll(indent, noBreak, " ") + content
+	if !strings.Contains(line, noBreak) {
+		return line
 	}
-	return line
+	head := throughKey.FindString(line)
+	return strings.ReplaceAll(head, noBreak, " ") + line[len(head):]
 }
 
 // unquote removes the marks of a text that is one block quotation.
