@@ -96,6 +96,8 @@ func (w *Waiting) unexplained(v *diagnose.View, s *seats) []finding.Finding {
 		f.Summary = c.pod.WorkloadKey() + " gets no new node because Karpenter expects it to fit on one that is ready, and the scheduler does not put it there."
 		f.Evidence = append(f.Evidence, v.EventEvidence(s.offered))
 		f.Fix = "Compare the scheduler's reason with that node: volume attachment limits, or taints and labels that its NodePool does not declare, can make the two disagree."
+	case !v.Read(karpenter.KindNodeClaim):
+		f.Summary = c.pod.WorkloadKey() + " fits NodePool " + c.pool.Name + ". NodeClaims were not read, so it is unknown whether a node is on its way."
 	case c.volumes.unknown:
 		f.Summary += " Its volumes could not be read, and may tie it to a zone."
 	case c.open:

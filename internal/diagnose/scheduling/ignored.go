@@ -92,8 +92,11 @@ func ignoredForSpec(v *diagnose.View, pod Pod) *finding.Finding {
 			if values, _ := c.Values(); c.Key == karpenter.LabelCapacityType && p == provider.AWS && len(values) > 0 && !slices.ContainsFunc(capacityTypes, c.Allows) {
 				return refuse(fieldOf(pod.Needs, c.Key), c.String(), "requires "+text.Value(c.String())+", which is no capacity type", "Use on-demand, spot or reserved.")
 			}
-			if restricted(p, c.Key) {
-				return refuse(fieldOf(pod.Needs, c.Key), c.String(), "selects on "+text.Value(c.Key)+", a label that pods may not ask of a new node", restrictedFix(p, c.Key))
+			if restricted(p, c.Key) && !declaredByAPool(v, c.Key) {
+				f := refuse(fieldOf(pod.Needs, c.Key), c.String(), "selects on "+text.Value(c.Key)+", a label that pods may not ask of a new node", restrictedFix(p, c.Key))
+				// Releases before 1.0 had other well-known labels, and those after 1.14 may have more.
+				f.Confidence = confidence(c.Key == corev1.LabelHostname || !v.Before(1, 0) && v.Before(1, 15))
+				return f
 			}
 		}
 	}
@@ -103,6 +106,11 @@ func ignoredForSpec(v *diagnose.View, pod Pod) *finding.Finding {
 func restricted(p *provider.Provider, key string) bool {
 	domain, _, _ := strings.Cut(key, "/")
 	return key == corev1.LabelHostname || (domain == karpenter.Group || p.LabelsComplete && domain == p.Group) && !p.WellKnown(key)
+}
+
+// declaredByAPool shows that this release allows a label, since its CRD would refuse the pool otherwise.
+func declaredByAPool(v *diagnose.View, key string) bool {
+	return slices.ContainsFunc(rosterOf(v).launchers, func(l *launcher) bool { return l.declared.Has(key) })
 }
 
 func restrictedFix(p *provider.Provider, key string) string {

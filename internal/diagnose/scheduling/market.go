@@ -53,6 +53,9 @@ func (l *launcher) findMarkets() (markets []market) {
 			// Nothing shows whether there are reservations.
 			unknown := l.newMarket(zone, catalog.Reserved, nil)
 			unknown.labels, unknown.types = requirement.Set{requirement.In(karpenter.LabelCapacityType, catalog.Reserved)}, new(catalog.Set)
+			if l.catalog.Provider.Cloud == "" {
+				unknown.labels = nil // nor what else such a provider calls its capacity
+			}
 			markets = append(markets, unknown)
 		case l.class != nil && l.settings.reservations:
 			for _, reservation := range l.class.Reservations {
