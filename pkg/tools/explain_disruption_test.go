@@ -224,16 +224,16 @@ func TestDisruptionMoves(t *testing.T) {
 			findings: []string{wellPacked, "info disruption.do_not_disrupt"},
 		},
 		{
-			name: "Karpenter agrees", bend: func(s *sketch) { s.event("web-1", "Unconsolidatable", "Can't replace with a cheaper node", "5m") },
+			name: "Karpenter agrees", arguments: node, bend: func(s *sketch) { s.event("web-1", "Unconsolidatable", "Can't replace with a cheaper node", "5m") },
 			findings: []string{"info disruption.no_cheaper_node"},
 		},
-		{name: "too large", arguments: node, bend: func(s *sketch) { s.machine("web-1", "m6i.4xlarge", "on-demand", 16) }, says: []string{"a m6i.large would do"}},
+		{name: "too large", arguments: node, bend: func(s *sketch) { s.machine("web-1", "m6i.4xlarge", "on-demand", 16) }, says: []string{"one m6i.large would do"}},
 		{
 			name: "too large, in a pool at its limit", arguments: node, bend: func(s *sketch) {
 				s.machine("web-1", "m6i.4xlarge", "on-demand", 16)
 				s.edit("NodePool/web", `{spec: {limits: {cpu: "18"}}, status: {resources: {cpu: "18"}}}`)
 			},
-			says: []string{"a m6i.large would do"},
+			says: []string{"one m6i.large would do"},
 		},
 		{
 			name: "Karpenter disagrees", arguments: node, bend: func(s *sketch) {

@@ -133,6 +133,8 @@ func (a *driftAnswer) summarize(q *question, scope string, total drift.Progress,
 	switch counts := driftCounts(total); {
 	case !q.Read(karpenter.KindNodeClaim):
 		a.Summary = "Whether nodes have drifted is unknown: no NodeClaims were read."
+	case a.Drifted == 0:
+		a.Summary = fmt.Sprintf("No node%s has drifted (%d in all).", scope, a.Nodes)
 	case halted:
 		a.Summary = drifted + ", and Karpenter replaces none now."
 	case counts == "":

@@ -41,7 +41,7 @@ func TestDriftCauses(t *testing.T) {
 	}
 	start := func(s *sketch) { s.pool("web", plain); s.host("web-1", plain); s.pod("shop-1", "web-1", "1") }
 	runSketches(t, "show_drift", start, []sketchCase{
-		{name: "none", bend: func(*sketch) {}, says: []string{"0 of 1 node have drifted."}},
+		{name: "none", bend: func(*sketch) {}, says: []string{"No node has drifted (1 in all)."}},
 		{name: "not yet marked", bend: newImage, says: []string{"1 node no longer matches its pool or class but is not marked"}},
 		{
 			name: "a label and a taint were removed, beside a label from a requirement",

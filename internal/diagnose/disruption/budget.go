@@ -99,6 +99,11 @@ type Step struct {
 // walk visits the limit at a moment and at each later change of it, until visit returns false.
 func (all entries) walk(from, to time.Time, visit func(Step) bool) {
 	changes, last := make([]time.Time, len(all)), math.MinInt
+	for i, e := range all {
+		if !all.canDecide(e) {
+			changes[i] = to
+		}
+	}
 	for at, turn := from, 0; at.Before(to) && turn < maxStarts; turn++ {
 		if limit := all.at(at); limit.Nodes != last {
 			if last = limit.Nodes; !visit(Step{at, limit}) {
@@ -114,6 +119,13 @@ func (all entries) walk(from, to time.Time, visit func(Step) bool) {
 		}
 		at = next
 	}
+}
+
+// canDecide reports whether an entry's windows ever change the limit.
+func (all entries) canDecide(e entry) bool {
+	return !slices.ContainsFunc(all, func(other entry) bool {
+		return other.badSchedule != nil || e.badNodes == nil && other.starts == nil && other.counts && other.nodes <= e.nodes
+	}) && (e.counts || e.badNodes != nil)
 }
 
 // Allowance is a pool's budget for one reason, now.
@@ -137,6 +149,12 @@ func Allow(v *diagnose.View, pool *karpenter.Pool, reason Reason) Allowance {
 	allowance.Reason = reason
 	if releaseOf(v).budgets {
 		allowance.entries = entriesOf(pool.Disruption.Budgets, reason, allowance.Size)
+	}
+	for i, e := range allowance.entries {
+		if e.starts != nil {
+			type written string
+			allowance.entries[i].starts = diagnose.Once(v, written(pool.Disruption.Budgets[i].Schedule), func() knownStarts { return knownStarts{e.starts, map[int64]time.Time{}} })
+		}
 	}
 	allowance.Limit = allowance.entries.at(v.Now)
 	return allowance

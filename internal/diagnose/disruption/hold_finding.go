@@ -95,13 +95,7 @@ func (h *Hold) Passing(v *diagnose.View) bool {
 	case HeldByPod:
 		return OptOutOf(v, h.Pod.Template).For > 0 || h.Pod.Workload.Kind == "Job"
 	case HeldByPDB:
-		pdb := CheckPDB(v, h.PDBs[0])
-		for _, pod := range pdb.unready {
-			if v.Now.Sub(pod.Created()) > settling {
-				return false
-			}
-		}
-		return pdb.Cause == PDBUnready || pdb.Cause == PDBDisagrees && len(pdb.Status.DisruptedPods) > 0
+		return CheckPDB(v, h.PDBs[0]).recovering(v.Now)
 	case HeldByNode, HeldByTwoPDBs:
 	}
 	return false

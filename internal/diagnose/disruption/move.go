@@ -61,9 +61,9 @@ func (m *Move) String() string {
 	case m.outcome == removable:
 		return "its pods fit on other nodes"
 	case m.best.Hourly >= m.price.Hourly:
-		return "a spot " + m.bestType + " would do"
+		return "one spot " + m.bestType + " would do"
 	}
-	return fmt.Sprintf("a %s would do (%s against %s)", m.bestType, perHour(m.best), perHour(m.price))
+	return fmt.Sprintf("one %s would do (%s against %s)", m.bestType, perHour(m.best), perHour(m.price))
 }
 
 func perHour(price catalog.Price) string {

@@ -2,6 +2,7 @@ package disruption
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
@@ -18,6 +19,8 @@ type moveGroup struct {
 	tally
 	example *Status
 	move    *Move
+	// unconfirmed is set when Karpenter has not said the same of every host.
+	unconfirmed bool
 }
 
 type moveCause struct {
@@ -78,6 +81,7 @@ func (g *moveGroups) add(r *Review, s *Status, move *Move, cost, drift bool) {
 		if group == nil {
 			group = &moveGroup{moveCause: cause, example: s, move: move}
 		}
+		group.unconfirmed = group.unconfirmed || move.verdict == nil || codeOfVerdict(move.verdict) != cause.code
 		if r.count(&group.tally, s, cost, drift); len(group.hosts) == 1 && g.byCause[cause] == nil {
 			if g.byCause == nil {
 				g.byCause = map[moveCause]*moveGroup{}
@@ -94,6 +98,9 @@ func (g *moveGroup) describe(v *diagnose.View) finding.Finding {
 	case g.gate:
 		f.Summary = "The SpotToSpotConsolidation feature gate is off, so Karpenter never replaces a spot node with a cheaper spot node"
 		f.Fix = fmt.Sprintf("Turn the gate on (Helm: settings.featureGates.spotToSpotConsolidation). A single node then needs %d cheaper types.", spotTypes)
+		if m.outcome == noneCheaper {
+			f.Fix += " It would not help " + s.Name() + ", for which none is cheaper."
+		}
 		f.Add("Node/"+s.Name(), "pods that fit on no other node", m.leftover())
 	case g.outcome == stranded:
 		g.describeStranded(v, &f)
@@ -108,7 +115,7 @@ func (g *moveGroup) describe(v *diagnose.View) finding.Finding {
 	}
 	if m.verdict != nil && codeOfVerdict(m.verdict) == g.code {
 		f.Evidence = append(f.Evidence, v.EventEvidence(m.verdict))
-		if g.outcome != unknown || g.gate {
+		if !g.unconfirmed && (g.outcome != unknown || g.gate) {
 			f.Confidence = finding.Confirmed
 		}
 	}
@@ -125,7 +132,7 @@ func (g *moveGroup) describeStranded(v *diagnose.View, f *finding.Finding) {
 	}
 	switch resource := exceeded(pool); {
 	case found:
-		f.Summary += " (" + string(cause.Code) + "). " + withoutStop(cause.Summary)
+		f.Summary += " (" + string(cause.Code) + "). " + strings.TrimSuffix(cause.Summary, ".")
 		f.Evidence, f.Fix, f.Commands, f.Confidence = cause.Evidence, cause.Fix, cause.Commands, cause.Confidence
 	case resource != "":
 		f.Summary += fmt.Sprintf(": NodePool %s is over its %s limit", pool.Name, text.Value(resource))
@@ -138,11 +145,11 @@ func (g *moveGroup) describeStranded(v *diagnose.View, f *finding.Finding) {
 	}
 }
 
-func withoutStop(sentence string) string {
-	if end := len(sentence) - 1; end >= 0 && sentence[end] == '.' {
-		return sentence[:end]
+func (g *moveGroup) pods() string {
+	if len(g.hosts) == 1 {
+		return "The pods of " + g.example.Name()
 	}
-	return sentence
+	return fmt.Sprintf("The pods of each of %d nodes of %s %s", len(g.hosts), g.pool.Type.Kind, g.pool.Name)
 }
 
 func (g *moveGroup) describePrice(f *finding.Finding) {
@@ -166,10 +173,10 @@ func (g *moveGroup) describePrice(f *finding.Finding) {
 		f.Summary = fmt.Sprintf("NodePool %s has the policy Balanced, and moving the pods of %s saves too little for the disruption (score %.2f, under %.1f)", s.Pool.Name, s.Name(), m.score, balancedScore)
 		f.Fix = "Use WhenEmptyOrUnderutilized to take every saving."
 	case noSingleMachine:
-		f.Summary = "In NodePool " + s.Pool.Name + " the pods fit neither on the other nodes nor on one new machine"
+		f.Summary = g.pods() + " fit neither on other nodes nor on one new machine"
 		f.Fix = "Nothing is wrong, unless the pool no longer allows machines of this size."
 	default:
-		f.Summary = "In NodePool " + s.Pool.Name + " the pods fit neither on the other nodes nor on a cheaper machine"
+		f.Summary = g.pods() + " fit neither on other nodes nor on a cheaper machine"
 		f.Fix = "Nothing is wrong. Only lower requests or cheaper instance types would save more."
 		if m.apart != nil {
 			f.Fix = "Other nodes have room for " + m.apart.Key() + ", but affinity or spread rules (preferred ones too) keep it off them. Loosen those to pack tighter."

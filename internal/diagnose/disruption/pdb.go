@@ -3,7 +3,11 @@ package disruption
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
+	"time"
 
+	"github.com/samber/lo"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -60,10 +64,9 @@ func CheckPDB(v *diagnose.View, pdb *state.PDB) *PDBState {
 }
 
 func (s *PDBState) countPods(v *diagnose.View) {
-	type inNamespace string
 	s.Ready = 0
 	returning := 0
-	for _, replicas := range diagnose.Once(v, inNamespace(s.Namespace), func() []state.Replicas { return v.Templates(s.Namespace) }) {
+	for _, replicas := range s.candidates(v) {
 		if !s.Selects(replicas.Template) {
 			continue
 		}
@@ -84,6 +87,33 @@ func (s *PDBState) countPods(v *diagnose.View) {
 	if floor := s.Spec.MinAvailable; s.Expected == 0 || floor != nil && floor.Type == intstr.Int {
 		s.Expected = cmp.Or(s.Ready+len(s.unready)+returning, s.Expected)
 	}
+}
+
+// candidates narrows the namespace's templates by one label that the selector needs.
+func (s *PDBState) candidates(v *diagnose.View) []state.Replicas {
+	type index struct{ namespace, key string }
+	key, value := "", ""
+	if selector := s.Spec.Selector; selector != nil && len(selector.MatchLabels) > 0 {
+		key = slices.Min(lo.Keys(selector.MatchLabels))
+		value = selector.MatchLabels[key]
+	}
+	return state.Memo(v.Cluster, index{s.Namespace, key}, func() map[string][]state.Replicas {
+		return lo.GroupBy(v.Templates(s.Namespace), func(r state.Replicas) string { return r.Labels[key] })
+	})[value]
+}
+
+// recovering reports whether the PDB is shut only as it is during any rollout or drain.
+func (s *PDBState) recovering(now time.Time) bool {
+	if s.Cause != PDBUnready {
+		return s.Cause == PDBDisagrees && len(s.Status.DisruptedPods) > 0
+	}
+	if len(s.unready) == 0 {
+		shut := meta.FindStatusCondition(s.Status.Conditions, policyv1.DisruptionAllowedCondition)
+		return shut == nil || now.Sub(shut.LastTransitionTime.Time) <= settling
+	}
+	return !slices.ContainsFunc(s.unready, func(pod *state.Pod) bool {
+		return now.Sub(pod.Created()) > settling || strings.HasSuffix(pod.Restarts().WaitingReason, "BackOff")
+	})
 }
 
 // needed is how many of a number of pods a PDB keeps. One that sets neither bound keeps them all.

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
-	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
-	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -67,7 +64,7 @@ func (sim *simulation) pack(s *Status, pods []*state.Pod, reason Reason) (packin
 // checkStranded looks for pods that no pool would launch a node for, and no other node has room for.
 func (sim *simulation) checkStranded(s *Status, launcher *launcher, forCost bool) {
 	cannotLaunch := func(pod *state.Pod) bool { return !launcher.takes(pod, s.Claim.Zone) }
-	if !slices.ContainsFunc(s.kinds, cannotLaunch) {
+	if launcher.suitsAll(s) || !slices.ContainsFunc(s.kinds, cannotLaunch) {
 		if event := heardOf(sim.view).unplacedOn(s); event != nil {
 			sim.groups.add(sim.Review, s, &Move{verdict: event}, false, true)
 		}
@@ -110,55 +107,4 @@ func (sim *simulation) appraiseEmptiest(candidates []*Status) {
 		s.Move.appraise(sim.view, s)
 		sim.groups.add(sim.Review, s, s.Move, true, false)
 	}
-}
-
-// launcher says whether Karpenter could launch a node for a pod of one pool's hosts.
-type launcher struct {
-	view *diagnose.View
-	// own is the pool, if it can launch. Being at its limit is no obstacle, since Karpenter leaves
-	// the node to be replaced out of the count; being over it is.
-	own        *karpenter.Pool
-	plain      map[*state.Needs]bool
-	withVolume map[zonedNeeds]bool
-}
-
-// zonedNeeds stands for the pods of a workload whose volumes are in one zone.
-type zonedNeeds struct {
-	needs *state.Needs
-	zone  string
-}
-
-func newLauncher(v *diagnose.View, pool *karpenter.Pool) *launcher {
-	l := &launcher{view: v, plain: map[*state.Needs]bool{}, withVolume: map[zonedNeeds]bool{}}
-	if !pool.Terminating() && exceeded(pool) == "" && len(nodeclass.Blocking(v, pool)) == 0 {
-		l.own = pool
-	}
-	return l
-}
-
-// exceeded names a resource of which a pool has more than its limit.
-func exceeded(pool *karpenter.Pool) (first string) {
-	for name, limit := range pool.Limits {
-		if used := pool.Usage[name]; used.Cmp(limit) > 0 && (first == "" || string(name) < first) {
-			first = string(name)
-		}
-	}
-	return first
-}
-
-func (l *launcher) takes(pod *state.Pod, zone string) bool {
-	if len(pod.Volumes()) == 0 {
-		return cached(l.plain, pod.Needs, l, pod)
-	}
-	return cached(l.withVolume, zonedNeeds{pod.Needs, zone}, l, pod)
-}
-
-func cached[K comparable](known map[K]bool, key K, l *launcher, pod *state.Pod) bool {
-	takes, found := known[key]
-	if !found {
-		wanted := scheduling.PodOf(pod)
-		takes = l.own != nil && scheduling.FitsPool(l.view, wanted, l.own) != scheduling.No || scheduling.CanLaunch(l.view, wanted) != scheduling.No
-		known[key] = takes
-	}
-	return takes
 }

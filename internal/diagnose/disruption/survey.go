@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
@@ -19,6 +20,13 @@ type survey struct {
 	blind    bool
 	profiles []*Profile // by claim name
 	byPool   map[poolLabel][]*Profile
+	rules    *ruleCache
+}
+
+// ruleCache holds the podRules of templates, for as long as surveys share their release and selectors.
+type ruleCache struct {
+	byTemplate sync.Map
+	size       atomic.Int64
 }
 
 type pdbList struct {
@@ -72,7 +80,11 @@ func surveyOf(v *diagnose.View) *survey {
 		latest := state.Remember(v.Cluster, only{}, 0, func() *atomic.Pointer[survey] { return &atomic.Pointer[survey]{} })
 		var known []*Profile
 		if last := latest.Load(); last != nil && last.release == s.release && last.blind == s.blind && last.selectors == s.selectors {
-			known = last.profiles
+			known, s.rules = last.profiles, last.rules
+		}
+		// The cache keeps the templates of pods that are gone, so it starts afresh now and then.
+		if s.rules == nil || s.rules.size.Load() > int64(v.PodCount()) {
+			s.rules = &ruleCache{}
 		}
 		s.fill(v.Cluster, known)
 		latest.Store(s)
@@ -99,10 +111,10 @@ func (s *survey) fill(c *state.Cluster, known []*Profile) {
 }
 
 func (s *survey) podRules(c *state.Cluster) func(*state.Template) podRules {
-	seen := map[*state.Template]podRules{}
 	var indexOf map[*state.PDB]int32
 	return func(template *state.Template) podRules {
-		rules, found := seen[template]
+		known, _ := s.rules.byTemplate.Load(template)
+		rules, found := known.(podRules)
 		if found {
 			return rules
 		}
@@ -118,7 +130,8 @@ func (s *survey) podRules(c *state.Cluster) func(*state.Template) podRules {
 				rules.pdbs = append(rules.pdbs, indexOf[pdb])
 			}
 		}
-		seen[template] = rules
+		s.rules.byTemplate.Store(template, rules)
+		s.rules.size.Add(1)
 		return rules
 	}
 }

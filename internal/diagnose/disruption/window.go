@@ -21,6 +21,21 @@ type Schedule struct {
 	length time.Duration
 }
 
+// knownStarts keeps a schedule's answers, for which reasons and pools ask again and again.
+type knownStarts struct {
+	cron.Schedule
+	after map[int64]time.Time
+}
+
+func (k knownStarts) Next(moment time.Time) time.Time {
+	next, known := k.after[moment.Unix()]
+	if !known {
+		next = k.Schedule.Next(moment)
+		k.after[moment.Unix()] = next
+	}
+	return next
+}
+
 // maxStarts is a week of minutes. Windows that run into each other for longer are taken never to end.
 const maxStarts = 7*24*60 + 1
 

@@ -29,20 +29,21 @@ const (
 // stuckPod is how long past its grace period Karpenter waits for a terminating pod.
 const stuckPod = time.Minute
 
-// lateSteps reports the hosts that have been at one step for too long.
+// lateSteps reports the hosts that have been at one step for too long, or that wait for another controller.
 func lateSteps(v *diagnose.View, hosts []*disruption.Profile) []finding.Finding {
 	type cause struct {
 		step
 		detail string
+		early bool
 	}
 	var causes []cause
 	groups := map[cause][]*disruption.Profile{}
 	for _, p := range hosts {
 		step, detail, since := stepOf(v, p.Host)
-		if v.Now.Sub(since) < patience {
+		of := cause{step, detail, v.Now.Sub(since) < patience}
+		if of.early && step != volumesDetaching && step != foreignFinalizer {
 			continue
 		}
-		of := cause{step, detail}
 		if groups[of] == nil {
 			causes = append(causes, of)
 		}
@@ -56,6 +57,9 @@ func lateSteps(v *diagnose.View, hosts []*disruption.Profile) []finding.Finding 
 		disruption.Cover(f, groups[of])
 		describe := [...]func(*diagnose.View, state.Host, *finding.Finding) string{describePods, describeVolumes, describeFinalizer, describeMachine, describeUnexplained}[of.step]
 		f.Summary = fmt.Sprintf("%s %s %s", deletedNodes(v, groups[of]), text.Verb(f.Count, "waits", "wait"), describe(v, host, f))
+		if of.early {
+			f.Severity, f.Fix = finding.Info, "This may pass within minutes. If not: "+cmp.Or(f.Fix, f.Code.Fix())
+		}
 	}
 	return findings
 }
@@ -155,7 +159,7 @@ func describeVolumes(v *diagnose.View, host state.Host, f *finding.Finding) stri
 	}
 	if len(attached) > 0 {
 		f.Fix = "See the log of the controller of the CSI driver " + text.Value(attached[0].Driver) + "."
-		if attached[0].Deleted.IsZero() {
+		if attached[0].Deleted.IsZero() && attached[0].DetachError == "" {
 			f.Fix = "Detaching has not begun, so the node has not unmounted the volume. Check that the node plugin of " + text.Value(attached[0].Driver) + " still runs there: it must tolerate Karpenter's taint."
 		}
 	}

@@ -1,0 +1,113 @@
+package drift
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/history"
+	"github.com/karpentermcp/karpenter-mcp/internal/redact"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+)
+
+var driftedAt = time.Date(2026, 3, 4, 12, 0, 0, 0, time.UTC)
+
+const classRef = `{group: karpenter.k8s.aws, kind: EC2NodeClass, name: c}`
+
+func parse(t *testing.T, format string, arguments ...any) *unstructured.Unstructured {
+	t.Helper()
+	object := &unstructured.Unstructured{}
+	require.NoError(t, yaml.Unmarshal(fmt.Appendf(nil, format, arguments...), &object.Object))
+	return object
+}
+
+// class has fields of its spec replaced by those of an edit.
+func class(t *testing.T, hash, edit string) *unstructured.Unstructured {
+	t.Helper()
+	object := parse(t, `{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass,
+metadata: {name: c, generation: 2, annotations: {karpenter.k8s.aws/ec2nodeclass-hash: %q, karpenter.k8s.aws/ec2nodeclass-hash-version: v5}},
+spec: {amiFamily: AL2023, amiSelectorTerms: [{alias: al2023@v1}], subnetSelectorTerms: [{tags: {a: b}}], securityGroupSelectorTerms: [{tags: {a: b}}],
+  capacityReservationSelectorTerms: [{id: cr-1}], userData: secret},
+status: {amis: [{id: ami-1, name: node-v1}], subnets: [{id: s-1, zone: a}, {id: s-2, zone: b}], securityGroups: [{id: sg-1}]}}`, hash)
+	for name, value := range parse(t, "%s", edit).Object {
+		require.NoError(t, unstructured.SetNestedField(object.Object, value, "spec", name))
+	}
+	redact.Manifest(object.Object)
+	return object
+}
+
+func fill(t *testing.T, store *state.Store, hash, drifted string) {
+	t.Helper()
+	store.Put(class(t, hash, "{}"))
+	store.Put(parse(t, `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: p}, spec: {template: {spec: {nodeClassRef: %s}}}}`, classRef))
+	store.Put(parse(t, `{apiVersion: karpenter.sh/v1, kind: NodeClaim, spec: {nodeClassRef: %s},
+metadata: {name: "n", creationTimestamp: "2026-03-01T00:00:00Z", labels: {karpenter.sh/nodepool: p, topology.kubernetes.io/zone: a, karpenter.k8s.aws/capacity-reservation-id: cr-1},
+  annotations: {karpenter.k8s.aws/ec2nodeclass-hash: %q, karpenter.k8s.aws/ec2nodeclass-hash-version: v5}},
+status: {imageID: ami-1, conditions: [{type: Launched, status: "True"}, {type: Drifted, status: %q, reason: NodeClassDrift, lastTransitionTime: "2026-03-04T12:00:00Z"}]}}`, classRef, hash, drifted))
+}
+
+func TestForecastOfClassEdits(t *testing.T) {
+	type outcome map[finding.Code]Certainty
+	for edit, want := range map[string]outcome{
+		`{ipPrefixCount: 1, userData: "<redacted>"}`: {},
+		`userData: other`:                                          {finding.DriftNodeClass: Certain},
+		`amiSelectorTerms: [{id: ami-1}]`:                          {},
+		`amiSelectorTerms: [{id: ami-2}]`:                          {finding.DriftImage: Certain},
+		`amiSelectorTerms: [{alias: al2023@v2}]`:                   {finding.DriftImage: Probable},
+		`amiSelectorTerms: [{alias: al2023@latest}]`:               {finding.DriftImage: Possible},
+		`subnetSelectorTerms: [{id: s-1}]`:                         {},
+		`subnetSelectorTerms: [{id: s-2}]`:                         {finding.DriftSubnet: Certain},
+		`subnetSelectorTerms: [{tags: {a: c}}, {tags: {a: b}}]`:    {},
+		`subnetSelectorTerms: [{tags: {a: c}}]`:                    {finding.DriftSubnet: Possible},
+		`securityGroupSelectorTerms: [{id: sg-1}]`:                 {},
+		`securityGroupSelectorTerms: [{tags: {a: b}}, {id: sg-2}]`: {finding.DriftSecurityGroup: Certain},
+		`securityGroupSelectorTerms: [{name: nodes}]`:              {finding.DriftSecurityGroup: Possible},
+		`capacityReservationSelectorTerms: []`:                     {finding.DriftReservation: Certain},
+	} {
+		store := state.NewStore(nil)
+		fill(t, store, "1", "False")
+		before, fork := diagnose.NewView(store.Current(), driftedAt), store.Current().Fork()
+		fork.Put(class(t, "", edit))
+		after, got := before.With(fork.Current()), outcome{}
+		for _, cause := range NewForecast(before, after, after.Pool("p")).Causes(after.Claim("n")) {
+			got[cause.Code] = cause.Certainty
+		}
+		require.Equal(t, want, got, edit)
+	}
+}
+
+func TestWatchedEditIsConfirmed(t *testing.T) {
+	for at, want := range map[time.Time]finding.Confidence{driftedAt: finding.Confirmed, driftedAt.Add(time.Hour): finding.Likely} {
+		recorder := history.NewRecorder(func() time.Time { return at })
+		store := state.NewStore(recorder.Observe)
+		fill(t, store, "1", "True")
+		store.EndList(schema.GroupKind{Group: "karpenter.k8s.aws", Kind: "EC2NodeClass"})
+		store.Put(class(t, "2", `{role: admin, userData: other}`))
+		view := diagnose.NewView(store.Current(), at)
+		view.History = recorder.Record()
+		findings := Findings(view)
+		require.Len(t, findings, 1)
+		require.Equal(t, want, findings[0].Confidence, "an edit after the drift cannot be its cause")
+		if want == finding.Confirmed {
+			require.Equal(t, []string{"(none) → admin", "changed (redacted)"}, []string{findings[0].Evidence[0].Value, findings[0].Evidence[1].Value})
+		}
+	}
+}
+
+func TestFamilyChangeIsProvenByTheHashes(t *testing.T) {
+	hash := func(family string) string { return fmt.Sprint(hashOf([]any{"spec", family, "certificate"})) }
+	store := state.NewStore(nil)
+	fill(t, store, hash("AL2"), "True")
+	store.Put(class(t, hash("AL2023"), "{}"))
+	findings := Findings(diagnose.NewView(store.Current(), driftedAt))
+	require.Len(t, findings, 1)
+	require.Equal(t, finding.Confirmed, findings[0].Confidence)
+	require.Equal(t, "AL2 → AL2023", findings[0].Evidence[0].Value)
+}
