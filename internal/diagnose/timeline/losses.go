@@ -2,7 +2,6 @@ package timeline
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -26,8 +25,22 @@ type loss struct {
 	other bool
 }
 
-// generated matches what controllers append to a workload's name, in the alphabet that Kubernetes uses for it.
-var generated = regexp.MustCompile(`(?:(?:-[bcdfghj-np-tv-xz2456789]{6,10}|-\d{8})?-[bcdfghj-np-tv-xz2456789]{5}|-\d+)$`)
+// workloadNamedBy takes off what controllers append to a workload's name to name a pod.
+func workloadNamedBy(pod string) string {
+	// Kubernetes generates names without vowels.
+	const generated, digits = "bcdfghjklmnpqrstvwxz2456789", "0123456789"
+	without := func(name, alphabet string, least, most int) string {
+		dash := strings.LastIndexByte(name, '-')
+		if suffix := name[dash+1:]; dash > 0 && len(suffix) >= least && len(suffix) <= most && strings.Trim(suffix, alphabet) == "" {
+			return name[:dash]
+		}
+		return name
+	}
+	if owner := without(pod, generated, 5, 5); owner != pod {
+		return without(owner, generated, 6, 10) // a ReplicaSet's hash
+	}
+	return without(pod, digits, 1, 6)
+}
 
 // losses returns the pods that a query selects, oldest first.
 func (f *fleet) losses(q *Query) []*loss {
@@ -71,9 +84,7 @@ func byKarpenter(event *state.Event) bool {
 
 func (f *fleet) lossOf(event *state.Event, removals []*machine) *loss {
 	l := &loss{mark: mark{event.First.Unix(), fromEvents}, namespace: event.Namespace, pod: event.Name, words: event.Message, other: !byKarpenter(event)}
-	if l.workload = event.Name; generated.MatchString(event.Name) {
-		l.workload = event.Name[:generated.FindStringIndex(event.Name)[0]]
-	}
+	l.workload = workloadNamedBy(event.Name)
 	if l.other {
 		return l
 	}

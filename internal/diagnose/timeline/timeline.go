@@ -104,7 +104,7 @@ func (f *fleet) ofMachines(machines []*machine, q *Query) (story Story) {
 	slices.SortStableFunc(machines, func(a, b *machine) int { return cmp.Compare(b.born().at, a.born().at) })
 	var items []item
 	for _, m := range machines {
-		items = f.appendStory(items, m, q)
+		items = f.appendLosses(f.appendStory(items, m, q), m, q)
 		switch {
 		case m.failedToLaunch() && !m.exists:
 			story.Findings = append(story.Findings, f.explainFailure(m)...)
@@ -112,15 +112,25 @@ func (f *fleet) ofMachines(machines []*machine, q *Query) (story Story) {
 			story.Findings = append(story.Findings, f.explainRemoval(m))
 		}
 	}
-	if slices.ContainsFunc(machines, func(m *machine) bool { return m.removal != nil }) {
-		for _, l := range f.losses(&Query{Since: machines[len(machines)-1].draining.time().Add(-time.Minute), Until: q.Until}) {
-			if slices.Contains(machines, l.machine) && q.covers(l.at, l.at) {
-				items = append(items, l.item())
-			}
-		}
-	}
 	story.Entries = f.fold(items)
 	return story
+}
+
+// appendLosses adds the pods that a machine's removal ended.
+func (f *fleet) appendLosses(items []item, m *machine, q *Query) []item {
+	if m.removal == nil {
+		return items
+	}
+	drain := Query{Since: m.removal.time().Add(-time.Minute)}
+	if m.gone.seen() {
+		drain.Until = m.gone.time().Add(clearedWithin)
+	}
+	for _, l := range f.losses(&drain) {
+		if l.machine == m && q.covers(l.at, l.at) {
+			items = append(items, l.item())
+		}
+	}
+	return items
 }
 
 // appendStory adds a machine's items, after the edit that made it drift.
@@ -162,7 +172,7 @@ func (f *fleet) ofPods(q *Query) (story Story) {
 	if story.Candidates = len(story.Findings) == 0; story.Candidates {
 		pools := lo.Keyify(lo.Map(pods, func(pod *state.Pod, _ int) string { return f.poolOf(pod) }))
 		machines = lo.Filter(f.removals(), func(m *machine, _ int) bool {
-			return (len(pods) == 0 || m.pool == "" || lo.HasKey(pools, m.pool)) && (q.Pool == "" || m.pool == q.Pool)
+			return (len(pods) == 0 || m.pool == "" || lo.HasKey(pools, m.pool) || lo.HasKey(pools, "")) && (q.Pool == "" || m.pool == q.Pool)
 		})
 	}
 	var items []item
