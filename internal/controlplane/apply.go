@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/util/retry"
 )
 
 // Apply creates or changes objects by server-side apply, in order, with their
@@ -37,7 +38,11 @@ func (p *Plane) ApplyAs(ctx context.Context, manager string, objects ...runtime.
 		if err != nil {
 			return err
 		}
-		if err := p.apply(ctx, u, metav1.ApplyOptions{FieldManager: manager, Force: true}); err != nil {
+		// On a starved machine the API server can pass its own deadline, and applying twice does no harm.
+		err = retry.OnError(retry.DefaultRetry, apierrors.IsTimeout, func() error {
+			return p.apply(ctx, u.DeepCopy(), metav1.ApplyOptions{FieldManager: manager, Force: true})
+		})
+		if err != nil {
 			return fmt.Errorf("applying %s %s: %w", u.GetKind(), u.GetName(), err)
 		}
 	}
