@@ -18,27 +18,36 @@ var churn = scenario{
 	play: func(c *stage) {
 		c.faults(map[string]world.Fault{"scarce": {FleetError: "InsufficientInstanceCapacity", Message: "There is no {type} capacity in {zone}."}})
 		c.Apply(Class("default"), Pool("contested"), Pool("calm"), Pool("cron", Disruption(`{consolidationPolicy: WhenEmpty, consolidateAfter: 1s}`)))
+		// Each round allows one cheaper size, for which Karpenter gives up the node before.
+		sizes := []string{"c6a.4xlarge", "c6a.2xlarge", "c6a.xlarge", "c6a.large"}
+		shrink := func(allowed int) {
+			c.Apply(Pool("shrinking", In(InstanceType, sizes[:allowed]...), Disruption(`consolidateAfter: 1s`)))
+		}
+		shrink(1)
 		c.demand("scarce")
 		c.occupy("calm")
 		c.ReportOutOfMemory("calm", 1)
 		defer c.keepLooking()()
 		for round, instanceType := range []string{"r6a.large", "r6a.xlarge", "r6a.2xlarge"} {
 			c.Apply(Pool("scarce", In(InstanceType, instanceType)))
-			c.occupy("contested", "cron")
-			replaced, emptied := c.first("contested").Name, c.first("cron").Name
+			c.occupy("contested", "cron", "shrinking")
+			leaving := []string{c.first("contested").Name, c.first("cron").Name, c.first("shrinking").Name}
 			c.event("InsufficientCapacityError", "scarce-", instanceType)
 			// Rounds must be far enough apart not to look like one batch.
 			next := time.Now().Add(10 * time.Second)
 			c.Apply(Pool("contested", Template([]string{`expireAfter: 24h`, `expireAfter: 720h`}[round%2])))
 			c.Delete(App("cron"))
-			c.gone(replaced)
-			c.gone(emptied)
+			shrink(round + 2)
+			for _, claim := range leaving {
+				c.gone(claim)
+			}
 			c.sleepUntil(next)
 		}
 	},
 	cases: []question{
 		historyOf(Args{"nodepool": "contested"}).finds(f.HistoryDriftLoop).because("two writers keep undoing each other's edit"),
-		historyOf(Args{"nodepool": "cron"}).finds(f.HistoryConsolidationLoop).never("history.drift_loop").because("each run of a job gets a node that is removed at once"),
+		historyOf(Args{"nodepool": "shrinking"}).finds(f.HistoryConsolidationLoop).never("history.drift_loop").because("three nodes in a row gave way to a cheaper one"),
+		historyOf(Args{"nodepool": "cron"}).never("history.consolidation_loop", "history.drift_loop").because("nodes that end with their jobs are no loop"),
 		historyOf(Args{"nodepool": "scarce"}).finds(f.HistoryLaunchLoop).because("three instance types were tried in turn"),
 		historyOf(Args{"name": "<disrupted cron>"}).finds(f.HistoryNodeRemoved).says("empty").because("the claim and its node are gone"),
 		historyOf(Args{"namespace": Namespace, "workload": "contested"}).finds(f.HistoryPodsEvicted).says("drift").because("each replacement evicted its pod"),
