@@ -7,6 +7,7 @@ import (
 	"path"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 	"go.uber.org/zap"
 )
@@ -68,6 +69,16 @@ func newSSE(options Options, mcpServer *server.MCPServer) transport {
 		server.WithSSEDisableLocalhostProtection(true),
 		server.WithSSEMaxRequestBodyBytes(MaxRequestBytes),
 	)
-	handlers := map[string]http.Handler{"/sse": sse.SSEHandler(), "/message": sse.MessageHandler()}
+	handlers := map[string]http.Handler{"/sse": sse.SSEHandler(), "/message": withoutVersionHeader(sse.MessageHandler())}
 	return transport{"/sse", handlers, func(context.Context) { sse.CloseSessions() }}
+}
+
+// withoutVersionHeader lets SSE clients speak protocol 2026-07-28. Given that header, mcp-go demands
+// others that only streamable HTTP has. The version is also in the message.
+func withoutVersionHeader(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r = r.Clone(r.Context())
+		r.Header.Del(mcp.HeaderProtocolVersion)
+		next.ServeHTTP(w, r)
+	})
 }

@@ -1,0 +1,42 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { getMcpConfigForManifest } from "@anthropic-ai/mcpb";
+import { binary, connect, here, runPackage, temporaryFolder } from "./server.js";
+
+async function packAndUnpack(t, program, system) {
+  const folder = temporaryFolder(t);
+  const [bundle, extensionPath] = [join(folder, "a bundle.mcpb"), join(folder, "installed here")];
+  execFileSync(here("../../packaging/bundle.sh"), [program, "1.2.3", system, bundle], { cwd: here("."), stdio: "pipe" });
+  await runPackage(t, "mcpb", ["unpack", bundle, extensionPath]);
+  await runPackage(t, "mcpb", ["validate", join(extensionPath, "manifest.json")]);
+  const manifest = JSON.parse(readFileSync(join(extensionPath, "manifest.json")));
+  assert.equal(manifest.version, "1.2.3");
+  assert(existsSync(join(extensionPath, manifest.server.entry_point)));
+  return { manifest, extensionPath };
+}
+
+test("the bundle starts as a host would start it, with each setting", async (t) => {
+  const installed = await packAndUnpack(t, binary, process.platform);
+  const home = temporaryFolder(t);
+  async function contexts(userConfig) {
+    const { command, env } = await getMcpConfigForManifest({ ...installed, userConfig, systemDirs: {}, pathSeparator: "/" });
+    const client = await connect(t, { transport: "stdio", command, env: { ...env, HOME: home } });
+    return (await client.callTool({ name: "list_contexts" })).content[0].text;
+  }
+  const kubeconfig = join(home, "my config");
+  writeFileSync(kubeconfig, "{current-context: one, contexts: [{name: one, context: {}}, {name: two, context: {}}]}");
+
+  assert.match(await contexts({}), /no kubeconfig/);
+  assert.match(await contexts({ kubeconfig }), /one \(default/);
+  assert.match(await contexts({ kubeconfig, context: "two" }), /two \(default/);
+  assert.match(await contexts({ kubeconfig, context: "two", demo: true }), /demo data/);
+});
+
+test("the Windows bundle names an .exe", async (t) => {
+  const { manifest } = await packAndUnpack(t, here("package.json"), "windows");
+  assert.deepEqual(manifest.compatibility.platforms, ["win32"]);
+  assert.equal(manifest.server.mcp_config.command, "${__dirname}/server/karpenter-mcp.exe");
+});
