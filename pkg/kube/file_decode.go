@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"regexp"
 	"runtime"
@@ -108,6 +109,10 @@ func itemKindOf(head dump.Piece) (schema.GroupVersionKind, error) {
 
 func (j *decodeJob) run() {
 	defer close(j.done)
+	if grows, _ := j.piece.AliasedBytes(); grows > dump.MaxObjectBytes {
+		j.err = &dump.Error{Line: j.piece.Line, Err: errors.New("its YAML aliases expand past the limit on one object")}
+		return
+	}
 	var data []byte
 	if data, j.err = j.piece.JSON(); j.err == nil {
 		j.decode(data, j.itemKind)

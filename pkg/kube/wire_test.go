@@ -1,0 +1,54 @@
+package kube
+
+import (
+	"bytes"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+)
+
+func podList(t testing.TB) []byte {
+	pod := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "web", ManagedFields: []metav1.ManagedFieldsEntry{{Manager: "kubectl"}}}, Spec: corev1.PodSpec{NodeName: "n"}}
+	list, err := (&corev1.PodList{ListMeta: metav1.ListMeta{ResourceVersion: "7"}, Items: []corev1.Pod{pod, pod}}).Marshal()
+	require.NoError(t, err)
+	envelope, err := (&runtime.Unknown{Raw: list}).Marshal()
+	require.NoError(t, err)
+	return append(bytes.Clone(protobufMagic), envelope...)
+}
+
+func TestListThatIsCutShortIsNeverTakenForWhole(t *testing.T) {
+	whole := podList(t)
+	for size := range len(whole) + 1 {
+		items := 0
+		if version, err := splitProtobufList(bytes.NewReader(whole[:size]), func([]byte) { items++ }); err == nil || size == len(whole) {
+			require.Equal(t, []any{"7", 2}, []any{version, items})
+		}
+	}
+}
+
+func FuzzProtobufList(f *testing.F) {
+	f.Add(podList(f))
+	pods, _ := builtinFor(karpenter.KindPod)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		_, _ = splitProtobufList(bytes.NewReader(data), func(item []byte) {
+			var reference corev1.Pod
+			if decoded, err := pods.decodeProtobuf(item); err == nil && reference.Unmarshal(item) == nil {
+				require.Equal(t, reference.Spec, decoded.(*corev1.Pod).Spec)
+			}
+		})
+	})
+}
+
+func TestTransportRefusesToWrite(t *testing.T) {
+	for _, method := range []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		_, err := getOnly{}.RoundTrip(httptest.NewRequestWithContext(t.Context(), method, "/", nil)) //nolint:bodyclose // there is none
+		require.ErrorContains(t, err, "only reads")
+	}
+}
