@@ -19,8 +19,8 @@ var _ = register(tool[historyArguments, *historyAnswer]{
 	name:        "show_history",
 	title:       "Show what happened",
 	description: "What happened, and why: launches, failures, replacements, interruptions, edits, and loops. Why was my node replaced? Why did a workload restart at 03:00? Works when node and pod are gone.",
-	needs:       []karpenter.Kind{karpenter.KindNodeClaim, karpenter.KindEvent},
-	mayNeed:     []karpenter.Kind{karpenter.KindNodePool, karpenter.KindNodeClass, karpenter.KindNode, karpenter.KindPod, karpenter.KindNamespace},
+	needs:       []karpenter.Kind{karpenter.KindNodePool, karpenter.KindNodeClaim, karpenter.KindNodeClass, karpenter.KindNode, karpenter.KindEvent},
+	mayNeed:     []karpenter.Kind{karpenter.KindPod, karpenter.KindNamespace},
 	run:         showHistory,
 })
 

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -132,7 +133,7 @@ func (q question) ask(ctx context.Context, box *tools.Toolbox) reply {
 
 func (r reply) all() string { return fmt.Sprintln(r.Text, string(r.JSON), r.err) }
 
-// content is the structured answer without its source.
+// content is the structured answer without its source, or the time at which its server began to watch.
 func (r reply) content() string {
 	var fields map[string]json.RawMessage
 	if r.err != nil || json.Unmarshal(r.JSON, &fields) != nil {
@@ -140,8 +141,10 @@ func (r reply) content() string {
 	}
 	delete(fields, "source")
 	content, _ := json.Marshal(fields)
-	return string(content)
+	return watchedSince.ReplaceAllString(string(content), "")
 }
+
+var watchedSince = regexp.MustCompile(`"watch\w*":"[^"]*"`)
 
 func casesOf(t *testing.T, recording string) (questions []question) {
 	data, err := os.ReadFile(filepath.Join(recordings, recording, "cases.json"))

@@ -49,6 +49,9 @@ func Down(v *diagnose.View) []finding.Finding {
 		f.Fix = "Read its last lines with search_controller_logs, and check the nodes that it runs on. A restart frees one that hangs:"
 		f.Suggest(finding.Kubectl("rollout restart", f.Subject))
 	default:
+		if c.Lease == nil {
+			v.Read(karpenter.KindLease) // names the gap: only the lease shows a controller that hangs
+		}
 		return nil
 	}
 	f.Add(f.Subject, "ready replicas", fmt.Sprintf("%d of %d", ready, wanted))
@@ -70,6 +73,10 @@ func absent(v *diagnose.View, c *state.Controller) []finding.Finding {
 	case lapsed(v, c):
 		f.Subject, f.Summary = leaseRef(c.Lease), "Nothing holds Karpenter's leader lease, so "+consequence+"."
 		f.Add(f.Subject, "last renewed", text.When(renewal(c.Lease), v.Now))
+		if !v.Read(karpenter.KindDeployment) {
+			f.Fix = "Check the controller's pods, and read its last lines with search_controller_logs."
+			return []finding.Finding{f}
+		}
 	case c.Lease == nil && v.Read(karpenter.KindDeployment) && v.Read(karpenter.KindLease):
 		f.Summary = "Karpenter's kinds are installed, but there is no Deployment or leader lease of its controller."
 	default:
