@@ -77,10 +77,15 @@ type workloadKey struct {
 	state.Workload
 }
 
-func newGatherer(v *diagnose.View, hosts int) *gatherer {
+// nameGaps asks for the kinds that holds come from, since finding no hold is a conclusion.
+func nameGaps(v *diagnose.View, hosts int) {
 	if hosts > 0 && v.Read(karpenter.KindPod) {
-		v.Read(karpenter.KindPDB) // names the gap, since finding no hold is a conclusion
+		v.Read(karpenter.KindPDB)
 	}
+}
+
+func newGatherer(v *diagnose.View, hosts int) *gatherer {
+	nameGaps(v, hosts)
 	g := &gatherer{survey: surveyOf(v), view: v, byWorkload: map[workloadKey]*Hold{}, byOverlap: map[[2]int32]*Hold{}}
 	g.node, g.byPDB = g.begin(HeldByNode, nil), make([]*Hold, len(g.pdbs))
 	return g

@@ -161,6 +161,7 @@ func (r *Review) report(f finding.Finding, t *tally) {
 }
 
 func (r *Review) checkHolds() {
+	nameGaps(r.view, len(r.Hosts))
 	var staying []*Profile
 	statusOf := make(map[*Profile]*Status, len(r.Hosts))
 	for _, group := range r.pools {
