@@ -48,6 +48,8 @@ func run(m *testing.M) (err error) {
 	if err := errors.Join(replay(ctx, still, "disruption"), still.ApplyYAML(ctx, planted)); err != nil {
 		return err
 	}
+	// Timestamps have whole seconds, so history cannot tell on which side of its start the last second's objects fall.
+	time.Sleep(2 * time.Second)
 	if m.Run() != 0 {
 		return errors.New("tests failed")
 	}

@@ -45,6 +45,11 @@ func TestEachKindForbiddenInTurn(t *testing.T) {
 	t.Parallel()
 	full := ready(t, still.Product.Kubeconfig)
 	questions := everyQuestion(t, full)
+	// An answer shows only its worst findings, so one that another answer has is true as well.
+	var truths []tools.Finding
+	for _, q := range questions {
+		truths = append(truths, q.ask(t.Context(), full).Findings...)
+	}
 	for plural := range groupOf {
 		t.Run(plural, func(t *testing.T) {
 			user, err := still.User(t.Context(), "no-"+plural, rulesWithout(plural)...)
@@ -53,7 +58,7 @@ func TestEachKindForbiddenInTurn(t *testing.T) {
 			for _, q := range questions {
 				var complaint error
 				for range 3 { // a finding can come of age between the two calls
-					if complaint = judge(q.ask(t.Context(), box), q.ask(t.Context(), full), plural); complaint == nil {
+					if complaint = judge(q.ask(t.Context(), box), q.ask(t.Context(), full), truths, plural); complaint == nil {
 						break
 					}
 				}
@@ -63,9 +68,9 @@ func TestEachKindForbiddenInTurn(t *testing.T) {
 	}
 }
 
-func judge(partial, whole reply, forbidden string) error {
+func judge(partial, whole reply, truths []tools.Finding, forbidden string) error {
 	for _, found := range partial.Findings {
-		if !slices.ContainsFunc(whole.Findings, func(f tools.Finding) bool { return f.Code == found.Code }) && !admitsIgnorance(found.Code) {
+		if !slices.ContainsFunc(slices.Concat(truths, whole.Findings), func(f tools.Finding) bool { return f.Code == found.Code }) && !admitsIgnorance(found.Code) {
 			return fmt.Errorf("%s is found only without %s: %s", found.Code, forbidden, partial.Text)
 		}
 	}
@@ -75,7 +80,10 @@ func judge(partial, whole reply, forbidden string) error {
 	if partial.err != nil {
 		return contains(partial.err.Error(), "["+forbidden+"]")
 	}
-	return contains(partial.Text, forbidden+"]")
+	if !strings.Contains(partial.Text, forbidden+"]") {
+		return fmt.Errorf("no gap explains the difference:\nwithout %s\nwith all %s", partial.content(), whole.content())
+	}
+	return nil
 }
 
 func admitsIgnorance(code string) bool {
