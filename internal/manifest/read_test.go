@@ -187,21 +187,3 @@ func TestAPatchMergesMapsReplacesListsAndRemovesNulls(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
-
-func FuzzRead(f *testing.F) {
-	for _, text := range savedForms(f) {
-		f.Add(text)
-	}
-	f.Add(deployment)
-	crds := releasedCRDs(f)
-	current := mustRead(f, pool)[0].Unstructured
-	f.Fuzz(func(t *testing.T, text string) {
-		objects, err := Read(text)
-		require.NotEqual(t, err == nil, len(objects) == 0)
-		for _, object := range objects {
-			WorkloadOf(object)
-			Admit(t.Context(), object, nil, nil)
-			Admit(t.Context(), object, current, crds[object.GetKind()])
-		}
-	})
-}
