@@ -59,7 +59,7 @@ func lasting() *cache.Cache { return cache.New(time.Hour, time.Hour) }
 
 // wire builds the providers and controllers as the released binary does, around the simulated account.
 func wire(ctx context.Context, op *operator.Operator, ec2 *account) {
-	kube, eks, ca := op.GetClient(), fake.NewEKSAPI(), new("Y2EK")
+	kube, eks, ca := op.GetClient(), fake.NewEKSAPI(), new(world.CABundle)
 	unavailable, shifts, parameters := awscache.NewUnavailableOfferings(), arczonalshift.NewNoopProvider(), lasting()
 	go ec2.onNewRelease(parameters.Flush) // Karpenter would take a day to notice
 

@@ -12,6 +12,9 @@ import (
 // Region is where the account lives.
 const Region = "us-east-1"
 
+// CABundle is the cluster's, which is part of every class's hash.
+const CABundle = "Y2EK"
+
 // ZoneIDs has every zone of the region. The last has no subnet until a test adds one.
 var ZoneIDs = map[string]string{"us-east-1a": "use1-az1", "us-east-1b": "use1-az2", "us-east-1c": "use1-az4", "us-east-1d": "use1-az6"}
 
