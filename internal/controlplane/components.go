@@ -28,6 +28,7 @@ func (p *Plane) startEtcd(context.Context) error {
 		return err
 	}
 	url := "http://" + loopback(client)
+	p.EtcdURL = url
 	p.apiArgs = append(p.apiArgs, "--etcd-servers="+url)
 	_, err = p.Spawn(p.command("etcd", "--data-dir="+p.path("etcd"), "--listen-client-urls="+url, "--advertise-client-urls="+url,
 		"--listen-peer-urls=http://"+loopback(peer), "--quota-backend-bytes=8000000000", "--unsafe-no-fsync"))

@@ -34,6 +34,8 @@ type Options struct {
 type Plane struct {
 	// Dir holds the data, the kubeconfigs and one log a process, until Stop.
 	Dir string
+	// EtcdURL lets a benchmark load objects faster than the API server takes them.
+	EtcdURL string
 	// Admin may do anything and is not audited. Set a cluster up with it.
 	Admin Identity
 	// Product may read everything and is audited. Give it to the code under test.
