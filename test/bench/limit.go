@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+const (
+	memoryTarget = 400
+	answerTarget = 8000
+	// pause lets a few objects change between two calls.
+	pause = 20 * time.Millisecond
+)
+
+// figures are what one size of cluster gave.
+type figures struct {
+	handshake, first time.Duration
+	peak, largest    int
+	series           []series
+	times            []timings
+}
+
+func (b *bench) atLimit(ctx context.Context) error {
+	var small, large figures
+	err := b.onStage(ctx, b.nodes/10, func(s *stage) (err error) {
+		small, err = b.measure(ctx, s)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return b.onStage(ctx, b.nodes, func(s *stage) (err error) {
+		if large, err = b.measure(ctx, s); err != nil {
+			return err
+		}
+		b.judgeLimit(small, large)
+		requests := s.Requests()
+		most := slices.Max(slices.Collect(maps.Values(requests)))
+		b.judge(most == 1, "lists and watches", fmt.Sprintf("%d in all, at most %d of one", len(requests), most), "one of each a kind")
+		return b.crowd(ctx, s)
+	})
+}
+
+// onStage runs a measurement against a cluster that keeps changing.
+func (b *bench) onStage(ctx context.Context, nodes int, measure func(*stage) error) error {
+	s, err := newStage(ctx, b.scratch, nodes)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	defer s.churn()()
+	return measure(s)
+}
+
+func (b *bench) measure(ctx context.Context, s *stage) (f figures, err error) {
+	server, err := start(ctx, b.binary, "--kubeconfig", s.kubeconfig)
+	if err != nil {
+		return f, err
+	}
+	defer server.Close()
+	if _, err := server.ListTools(ctx, nil); err != nil {
+		return f, err
+	}
+	f.handshake = time.Since(server.started)
+	if _, err := ask(ctx, server.ClientSession, question{tool: "cluster_overview"}); err != nil {
+		return f, err
+	}
+	f.first, f.series = time.Since(server.started), allSeries(s.cluster)
+	for _, each := range f.series {
+		if _, err := ask(ctx, server.ClientSession, each.nth(b.calls)); err != nil {
+			return f, err
+		}
+		times, largest, err := server.repeat(ctx, b.calls, pause, each.nth)
+		if err != nil {
+			return f, err
+		}
+		f.times, f.largest = append(f.times, times), max(f.largest, largest)
+	}
+	f.peak = server.peak()
+	return f, nil
+}
+
+func (b *bench) judgeLimit(small, large figures) {
+	const growthTarget = 12
+	worstGrowth := 0.0
+	for i, each := range large.series {
+		median, tail := large.times[i].percentile(50), large.times[i].percentile(99)
+		growth := median.Seconds() / small.times[i].percentile(50).Seconds()
+		worstGrowth = max(worstGrowth, growth)
+		figure := fmt.Sprintf("p50 %s, p99 %s, x%.1f from %d nodes", ms(median), ms(tail), growth, b.nodes/10)
+		if each.oneObject {
+			b.judge(tail < 10*time.Millisecond, each.name, figure, "p99 10 ms")
+		} else {
+			b.judge(median < 50*time.Millisecond && tail < 200*time.Millisecond, each.name, figure, "p50 50 ms, p99 200 ms")
+		}
+	}
+	firstGrowth, memoryGrowth := large.first.Seconds()/small.first.Seconds(), float64(large.peak)/float64(small.peak)
+	show("start to first answer", "%.2f s", large.first.Seconds())
+	b.judge(max(worstGrowth, firstGrowth, memoryGrowth) <= growthTarget, "growth for ten times the nodes",
+		fmt.Sprintf("calls x%.1f, first answer x%.1f, memory x%.1f", worstGrowth, firstGrowth, memoryGrowth), "x12")
+	b.judge(large.handshake < 100*time.Millisecond, "start to tools/list", ms(large.handshake), "100 ms")
+	b.judge(large.peak < memoryTarget, "peak memory", fmt.Sprint(large.peak, " MiB"), "400 MiB")
+	b.judge(large.largest <= answerTarget, "largest form of an answer", fmt.Sprint(large.largest, " bytes"), "8,000 bytes")
+}
+
+// overTime asks every tool in turn, and compares the first quarter's memory with the last's.
+func (b *bench) overTime(ctx context.Context) error {
+	return b.onStage(ctx, b.nodes, func(s *stage) error {
+		server, err := start(ctx, b.binary, "--kubeconfig", s.kubeconfig)
+		if err != nil {
+			return err
+		}
+		defer server.Close()
+		all := allSeries(s.cluster)
+		var quarters [4]int
+		for i := 0; time.Since(server.started) < b.soak; i++ {
+			if _, _, err := server.repeat(ctx, 1, 200*time.Millisecond, func(int) question { return all[i%len(all)].nth(i / len(all)) }); err != nil {
+				return err
+			}
+			quarter := min(4*time.Since(server.started)/b.soak, 3)
+			quarters[quarter] = max(quarters[quarter], memory(server.command, "VmRSS"))
+		}
+		b.judge(quarters[3] <= quarters[0]*11/10 && server.peak() < memoryTarget, "memory over "+b.soak.String(),
+			fmt.Sprintf("%v MiB by quarter, peak %d", quarters, server.peak()), "within a tenth, under 400 MiB")
+		return nil
+	})
+}
