@@ -72,7 +72,7 @@ func explainClaim(q *question, arguments claimArguments) (*claimAnswer, error) {
 	listed.state, listed.reason = overview.StateOf(q.View, listed.Host)
 	a := q.describeClaim(listed)
 	a.Findings = overview.OfHost(q.View, listed.Host)
-	a.Summary = fmt.Sprintf("%s %s is %s%s.", claim.Type.Kind, claim.Name, a.state(), mark(a.Drift != "", " and drifted"))
+	a.Summary = fmt.Sprintf("%s %s %s %s%s.", claim.Type.Kind, claim.Name, lo.Ternary(listed.state == overview.Failed, "has", "is"), a.state(), mark(a.Drift != "", " and drifted"))
 	if !listed.Terminating() {
 		a.GivesUpAt, a.ExpiresAt = text.Stamp(lifecycle.Deadline(q.View, claim)), text.Stamp(disruption.Expiry(q.View, claim))
 	}

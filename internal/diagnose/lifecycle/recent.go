@@ -28,7 +28,8 @@ func RecentFailures(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
 			}
 			f.Covers(names)
 		}
-		if launched := lastLaunch(v, pool); launched.After(events[0].Last) {
+		newest := slices.MaxFunc(events, func(a, b *state.Event) int { return a.Last.Compare(b.Last) })
+		if launched := lastLaunch(v, pool); launched.After(newest.Last) {
 			f.Severity = finding.Info
 			f.Summary += " The pool launched another machine " + text.Since(launched, v.Now) + " ago."
 		}

@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/audit"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/controller"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/drift"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/lifecycle"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
@@ -26,6 +28,9 @@ var diagnoses = []func(*diagnose.View) []finding.Finding{
 	scheduling.Findings,
 	termination.Findings,
 	timeline.Findings,
+	drift.Findings,
+	disruption.Findings,
+	audit.Findings,
 }
 
 // Findings returns what every diagnosis finds, worst first. Within a severity each code comes once
@@ -93,7 +98,7 @@ func OfHost(v *diagnose.View, host state.Host) []finding.Finding {
 	if len(findings) > 0 && claim.ProviderID == "" && !claim.Terminating() {
 		findings = append(findings, controller.Stalled(v)...)
 	}
-	return findings
+	return finding.Distinct(append(findings, drift.Explain(v, host)...))
 }
 
 // OfHosts returns why some hosts are stuck, unhealthy or held, with one finding a cause.
