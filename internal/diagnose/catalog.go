@@ -90,9 +90,9 @@ func (v *View) sightings(p *provider.Provider) sightings {
 	return state.Remember(v.Cluster, group(p.Group), v.Revision(karpenter.KindNodeClaim, karpenter.KindNode), func() sightings {
 		var all sightings
 		index := map[string]int{}
-		for _, host := range v.Hosts() {
+		for _, host := range v.HostOfEachType() {
 			claim := host.Claim
-			if claim.InstanceType == "" || len(claim.Capacity) == 0 || claim.Class.Group != "" && claim.Class.Group != p.Group {
+			if claim.Class.Group != "" && claim.Class.Group != p.Group {
 				continue
 			}
 			at, known := index[claim.InstanceType]

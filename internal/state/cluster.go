@@ -36,6 +36,11 @@ type tables struct {
 	nodes             table[*Node]
 	nodesByProviderID table[*Node]
 
+	claimsByAlias table[*karpenter.Claim]
+	hosts         table[Host]
+	hostsByPool   table[Host]
+	hostsByType   table[Host]
+
 	pods           index[*Pod]
 	podsByTemplate index[*Pod]
 	loads          table[*Load]
@@ -71,6 +76,7 @@ func newTables() tables {
 func (t *tables) share() {
 	for _, each := range []interface{ share() }{
 		&t.pools, &t.claims, &t.classes, &t.overlays, &t.manifests, &t.nodes, &t.nodesByProviderID,
+		&t.claimsByAlias, &t.hosts, &t.hostsByPool, &t.hostsByType,
 		&t.pods, &t.podsByTemplate, &t.loads, &t.pending, &t.templates, &t.daemonSets,
 		&t.events, &t.eventsByObject, &t.eventsByReason, &t.pdbs, &t.namespaces,
 		&t.volumes, &t.volumeClaims, &t.storageClasses, &t.attachments, &t.deployments, &t.leases, &t.revisions,

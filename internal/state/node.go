@@ -97,9 +97,9 @@ func (c *Cluster) NodesWithProviderID(providerID string) []*Node {
 }
 
 // NodeOf returns a claim's node, also before the claim has registered it.
-func (c *Cluster) NodeOf(claim *karpenter.Claim) *Node {
-	if node := c.nodes.get(claim.NodeName); node != nil && claim.IsNode(node.Name, node.ProviderID) {
+func (t *tables) NodeOf(claim *karpenter.Claim) *Node {
+	if node := t.nodes.get(claim.NodeName); node != nil && claim.IsNode(node.Name, node.ProviderID) {
 		return node
 	}
-	return first(c.nodesByProviderID.under(claim.ProviderID + separator))
+	return first(t.nodesByProviderID.under(claim.ProviderID + separator))
 }

@@ -18,8 +18,10 @@ type Store struct {
 	// members are the keys of each kind but pods and events, whose indexes have them.
 	members map[schema.GroupKind]map[string]bool
 	// unseen are the keys that a list in progress has not yet confirmed.
-	unseen   map[schema.GroupKind]map[string]bool
-	listed   map[schema.GroupKind]bool
+	unseen map[schema.GroupKind]map[string]bool
+	listed map[schema.GroupKind]bool
+	// touched are the node names and provider IDs whose hosts are out of date.
+	touched  map[string]bool
 	observer func(Change)
 }
 
@@ -37,7 +39,7 @@ type Change struct {
 // so it must be quick and must not call the store.
 func NewStore(observer func(Change)) *Store {
 	return &Store{
-		draft: newTables(), shared: newInterner(), remembered: &remembered{}, observer: observer,
+		draft: newTables(), shared: newInterner(), remembered: &remembered{}, observer: observer, touched: map[string]bool{},
 		members: map[schema.GroupKind]map[string]bool{}, unseen: map[schema.GroupKind]map[string]bool{}, listed: map[schema.GroupKind]bool{},
 	}
 }
@@ -47,6 +49,7 @@ func (s *Store) Current() *Cluster {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.published == nil {
+		s.rejoinTouched()
 		s.published = &Cluster{tables: s.draft, memos: &sync.Map{}, remembered: s.remembered}
 		s.draft.share()
 	}
@@ -110,6 +113,7 @@ var clock atomic.Uint64
 
 func (s *Store) apply(u update) {
 	change := s.write(u)
+	s.touch(change)
 	s.published = nil
 	s.draft.revisions.rows.Set(string(u.role()), clock.Add(1))
 	if unseen := s.unseen[u.kind]; len(unseen) > 0 {

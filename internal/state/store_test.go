@@ -16,6 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
 func replica(app string, n int, node string) *corev1.Pod {
@@ -87,6 +89,39 @@ func TestGenerationsAndForksAreIndependent(t *testing.T) {
 	assert.Len(t, store.Current().Load("a").Pods, 2)
 	assert.NotEqual(t, fork.Current().Revision("Pod"), store.Current().Revision("Pod"))
 	assert.Equal(t, before.Revision("Node"), store.Current().Revision("Node"))
+}
+
+func TestHostsFollowTheirParts(t *testing.T) {
+	store, random := NewStore(nil), rand.New(rand.NewPCG(2, 2))
+	pick := func(prefix string) string { return fmt.Sprint(prefix, random.IntN(6)) }
+	for range 3000 {
+		switch name := pick("claim-"); random.IntN(7) {
+		case 0:
+			store.Delete(schema.GroupKind{Group: "karpenter.sh", Kind: "NodeClaim"}, "", name)
+		case 1:
+			store.Delete(schema.GroupKind{Kind: "Node"}, "", pick("node-"))
+		case 2:
+			store.Put(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: pick("node-")}, Spec: corev1.NodeSpec{ProviderID: []string{"", pick("aws:///i-")}[random.IntN(2)]}})
+		case 3, 4:
+			store.Put(&unstructured.Unstructured{Object: map[string]any{
+				"apiVersion": "karpenter.sh/v1", "kind": "NodeClaim",
+				"metadata": map[string]any{"name": name, "labels": map[string]any{"karpenter.sh/nodepool": pick("pool-"), corev1.LabelInstanceTypeStable: pick("type-")}},
+				"status":   map[string]any{"providerID": pick("aws:///i-"), "nodeName": []string{"", pick("node-")}[random.IntN(2)], "capacity": map[string]any{"cpu": "2"}},
+			}})
+		default:
+			store.Put(replica("web", random.IntN(20), pick("node-")))
+		}
+		c, types := store.Current(), map[string]bool{}
+		require.Len(t, c.Hosts(), len(c.Claims()))
+		require.Len(t, c.hostsByPool.values(), len(c.Claims()))
+		for i, claim := range c.Claims() {
+			require.Equal(t, c.Host(claim), c.Hosts()[i])
+			require.Contains(t, c.HostsOf(&karpenter.Pool{Object: karpenter.Object{Name: claim.Pool.Label}}), c.Host(claim))
+			require.Equal(t, claim.ProviderID, c.FindClaim(claim.InstanceID()).ProviderID)
+			types[claim.InstanceType] = true
+		}
+		require.Len(t, c.HostOfEachType(), len(types))
+	}
 }
 
 func TestReplicasShareATemplate(t *testing.T) {

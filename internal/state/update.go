@@ -119,7 +119,7 @@ func (s *Store) write(u update) Change {
 	case karpenter.KindNodePool:
 		return writeKarpenter(t, &t.pools, u)
 	case karpenter.KindNodeClaim:
-		return writeKarpenter(t, &t.claims, u)
+		return t.writeClaim(u)
 	case karpenter.KindNodeClass:
 		return writeKarpenter(t, &t.classes, u)
 	case karpenter.KindNodeOverlay:
