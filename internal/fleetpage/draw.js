@@ -45,7 +45,7 @@ function show(fleet, filter = "") {
 
   const troubled = (pool) => Number(Boolean(pool.not_ready) || pool.nodes.some(marks.failing));
   pools.sort((a, b) => troubled(b) - troubled(a) || b.nodes.length - a.nodes.length);
-  cards = pools.map((pool) => ({ pool, element: card(pool, Date.parse(fleet.source.as_of)) }));
+  cards = pools.map((pool) => ({ pool, element: card(pool, new Date(fleet.source.as_of).setUTCSeconds(0)) }));
   byId("pools").replaceChildren(...cards.map(({ element }) => element));
   byId("key").textContent = present([
     pools.length ? "A tile is a node, filled by the largest share of its CPU, memory or GPUs that pods request." : "No NodePool or NodeClaim was found.",
@@ -124,7 +124,7 @@ function span(from, to, className, label, shortestLabelled) {
 function week(pool, now) {
   const moment = (minute) => new Date(now + minute * 60000).toUTCString();
   const clock = (minute) => `${moment(minute).slice(0, 3)} ${moment(minute).slice(17, 22)}`;
-  const limit = (nodes) => (nodes < 0 ? "no limit" : nodes === 0 ? "none" : `${count(nodes, "node")} at a time`);
+  const limit = (nodes) => (nodes < 0 ? "no limit" : nodes === 0 ? "no disruption" : `${count(nodes, "node")} at a time`);
   const rows = pool.budgets.flatMap(({ reasons, steps, end }) => {
     const spans = steps.map(({ minute, nodes }, i) => {
       const until = steps[i + 1]?.minute ?? end;

@@ -56,7 +56,7 @@ type fleetBudget struct {
 	End int `json:"end"`
 }
 
-// fleetStep holds from so many minutes after the data's time. Nodes is -1 for no limit.
+// fleetStep holds from so many minutes after the start of the data's minute. Nodes is -1 for no limit.
 type fleetStep struct {
 	Minute int `json:"minute"`
 	Nodes  int `json:"nodes"`
@@ -128,7 +128,8 @@ func (d *fleetData) addPools(q *question) {
 	for _, status := range disruption.Examine(q.View, disruption.Profiles(q.View), disruption.Quick).Hosts {
 		node := newFleetNode(q, status.Host, podsRead)
 		// A setting that exempts the node, or a timer, is no blocker.
-		if status.Standing() == disruption.Blocked || status.IsDrifted && status.DriftStanding() != disruption.Free {
+		held := status.Standing() == disruption.Blocked || status.IsDrifted && status.DriftStanding() != disruption.Free
+		if held && status.Claim.Progress.Stage == karpenter.StageDone {
 			node.Blockers = lo.Ternary(status.IsDrifted, status.ForDrift, status.ForCost).Blockers.List()
 		}
 		pool := named(status.Claim.Pool.Label)
@@ -158,7 +159,7 @@ func fleetBudgets(q *question, pool *karpenter.Pool) (budgets []fleetBudget) {
 	for _, reason := range disruption.Reasons {
 		allowance, budget := disruption.Allow(q.View, pool, reason), fleetBudget{Reasons: []string{string(reason)}, End: int(fleetSpan.Minutes())}
 		for _, step := range allowance.Steps(fleetSpan) {
-			minute := int(max(step.From.Sub(q.Now), 0).Round(time.Minute).Minutes())
+			minute := int(max(step.From.Sub(q.Now.Truncate(time.Minute)), 0).Minutes())
 			if len(budget.Steps) == maxFleetSteps {
 				budget.End = minute
 				break
