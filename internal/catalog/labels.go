@@ -96,7 +96,7 @@ func (c *Catalog) column(key string) *column {
 		case absent:
 			index.absent.Add(i)
 		default:
-			index.types[value] = append(index.types[value], uint16(i)) //nolint:gosec // Below maxTypes.
+			index.types[value] = append(index.types[value], uint16(i))
 		}
 	}
 	c.columns.Store(key, index)

@@ -56,7 +56,7 @@ func readTable(cloud provider.Cloud, homeRegion string) *table {
 func unpack(cloud provider.Cloud, part string) string {
 	file := lo.Must(files.Open("data/" + string(cloud) + "-" + part + ".tsv.gz"))
 	var content strings.Builder
-	lo.Must(io.Copy(&content, lo.Must(gzip.NewReader(file)))) //nolint:gosec // Our own file.
+	lo.Must(io.Copy(&content, lo.Must(gzip.NewReader(file))))
 	return content.String()
 }
 

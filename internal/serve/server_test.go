@@ -163,7 +163,7 @@ func TestShutdownFinishesTheCallsInProgress(t *testing.T) {
 func TestSSEClientsAreToldThePrefixOfAProxy(t *testing.T) {
 	options := defaults(SSE)
 	options.PublicURL = "https://tools.example.com/karpenter/sse"
-	response, err := http.Get(start(t, options).URL) //nolint:noctx // the body is closed below
+	response, err := http.Get(start(t, options).URL)
 	require.NoError(t, err)
 	defer func() { _ = response.Body.Close() }()
 	const want = "event: endpoint\ndata: /karpenter/message?"

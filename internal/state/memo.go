@@ -9,7 +9,7 @@ func Memo[K comparable, V any](c *Cluster, key K, compute func() V) V {
 	if !found {
 		once, _ = c.memos.LoadOrStore(key, sync.OnceValue(compute))
 	}
-	return once.(func() V)() //nolint:forcetypeassert // A key's type has one caller.
+	return once.(func() V)()
 }
 
 // Remember keeps a value across generations and forks, for work that is too slow to repeat on a

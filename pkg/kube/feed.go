@@ -93,7 +93,7 @@ func retryDelay(err error, failures int) time.Duration {
 		delay = max(delay, time.Duration(refusal.retryAfter)*time.Second)
 	}
 	delay = min(delay, maxRetryDelay)
-	return delay - rand.N(delay/8) //nolint:gosec // jitter
+	return delay - rand.N(delay/8)
 }
 
 // positionLost reports that the server cannot go on from our resource version.

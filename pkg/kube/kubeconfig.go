@@ -50,7 +50,7 @@ func loadKubeconfig(options Options) (*clientcmdapi.Config, error) {
 	case err == nil && len(config.Contexts) > 0:
 		return config, nil
 	case options.Kubeconfig == "" && os.Getenv("KUBERNETES_SERVICE_HOST") != "":
-		return nil, nil //nolint:nilnil // documented above
+		return nil, nil
 	}
 	return nil, &problem{stageKubeconfig, "no kubeconfig with a context was found at " + strings.Join(rules.GetLoadingPrecedence(), ", "),
 		"create it (such as `aws eks update-kubeconfig --name CLUSTER`), or name one with --kubeconfig or KUBECONFIG in the MCP client's configuration; " +

@@ -156,7 +156,7 @@ func (s *liveSource) CRD(ctx context.Context, kind schema.GroupKind) (*unstructu
 	s.mu.Unlock()
 	switch {
 	case versions == nil:
-		return nil, nil //nolint:nilnil // as the interface says
+		return nil, nil
 	case cached.crd != nil && (c == nil || time.Since(cached.at) < time.Minute), cached.err != nil && time.Since(cached.at) < probeInterval:
 		return cached.crd.DeepCopy(), cached.err
 	case c == nil:
@@ -167,7 +167,7 @@ func (s *liveSource) CRD(ctx context.Context, kind schema.GroupKind) (*unstructu
 	case statusCode(err) == http.StatusForbidden:
 		fresh.crd, fresh.err = nil, &problem{stagePermissions, "reading CRDs is forbidden", rbacRule(crdKind.Group, "customresourcedefinitions", "get")}
 	case statusCode(err) == http.StatusNotFound:
-		return nil, nil //nolint:nilnil // an aggregated API serves the kind
+		return nil, nil
 	case err != nil && cached.crd != nil:
 		fresh.crd = cached.crd
 	case err != nil:

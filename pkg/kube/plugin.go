@@ -65,7 +65,7 @@ func (p *plugin) run(ctx context.Context) (*authv1.ExecCredentialStatus, error) 
 		return nil, err
 	}
 	var stdout, stderr cappedBuffer
-	cmd := exec.CommandContext(ctx, provider.Command, provider.Args...) //nolint:gosec // the user's own kubeconfig names it
+	cmd := exec.CommandContext(ctx, provider.Command, provider.Args...)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay, cmd.Env = &stdout, &stderr, time.Second, os.Environ()
 	for _, variable := range provider.Env {
 		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)

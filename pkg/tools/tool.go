@@ -39,7 +39,7 @@ type tool[Arguments any, Answer report] struct {
 // question is one call about one cluster.
 type question struct {
 	*diagnose.View
-	ctx     context.Context //nolint:containedctx // A question lives as long as its call.
+	ctx     context.Context
 	session *session.Session
 	status  kube.Status
 	// otherGaps are of what is no kind of object, such as the log.

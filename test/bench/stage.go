@@ -37,7 +37,7 @@ func newStage(ctx context.Context, folder string, nodes int) (*stage, error) {
 	for _, crd := range definitions {
 		crds[crd.GetName()] = crd
 	}
-	s := &stage{Server: replay.Start(cluster, crds), cluster: cluster, kubeconfig: filepath.Join(folder, fmt.Sprint("kubeconfig-", nodes)), random: rand.New(rand.NewPCG(1, 2))} //nolint:gosec // repeatable
+	s := &stage{Server: replay.Start(cluster, crds), cluster: cluster, kubeconfig: filepath.Join(folder, fmt.Sprint("kubeconfig-", nodes)), random: rand.New(rand.NewPCG(1, 2))}
 	config := fmt.Sprintf(`{"apiVersion":"v1","kind":"Config","current-context":"bench","clusters":[{"name":"bench","cluster":{"server":%q}}],
 "users":[{"name":"bench","user":{}}],"contexts":[{"name":"bench","context":{"cluster":"bench","user":"bench"}}]}`, s.URL)
 	return s, os.WriteFile(s.kubeconfig, []byte(config), 0o600)

@@ -104,7 +104,9 @@ func TestToolsCostAConversationLittle(t *testing.T) {
 	assert.Less(t, total, 4000)
 }
 
-func TestFindingReference(t *testing.T) { requireFile(t, "../../docs/findings.md", finding.Reference()) }
+func TestFindingReference(t *testing.T) {
+	requireFile(t, "../../docs/findings.md", finding.Reference())
+}
 
 func TestToolReference(t *testing.T) {
 	const marker = "<!-- The rest is generated: go test ./test/contract -update -->\n"

@@ -37,7 +37,7 @@ func findChromium(t *testing.T) string {
 
 type tab struct {
 	t   *testing.T
-	ctx context.Context //nolint:containedctx // It is the browser.
+	ctx context.Context
 }
 
 // browse opens a site, served on loopback, in a browser of its own.

@@ -59,7 +59,7 @@ func entriesOf(budgets []karpenter.Budget, reason Reason, size int) entries {
 		e.Schedule, e.badSchedule = ScheduleOf(budget)
 		amount := intstr.FromString(budget.Nodes)
 		if count, err := strconv.Atoi(budget.Nodes); err == nil {
-			amount = intstr.FromInt32(int32(count)) //nolint:gosec // Karpenter overflows in the same way.
+			amount = intstr.FromInt32(int32(count))
 		}
 		var err error
 		if e.nodes, err = intstr.GetScaledValueFromIntOrPercent(&amount, size, true); err != nil {

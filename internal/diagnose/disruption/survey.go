@@ -121,7 +121,7 @@ func (s *survey) podRules(c *state.Cluster) func(*state.Template) podRules {
 		if indexOf == nil {
 			indexOf = make(map[*state.PDB]int32, len(s.pdbs))
 			for i, pdb := range s.pdbs {
-				indexOf[pdb] = int32(i) //nolint:gosec // No cluster has that many.
+				indexOf[pdb] = int32(i)
 			}
 		}
 		rules = podRules{optsOut: s.optOut(template) != OptOut{}, cost: evictionCost(template)}

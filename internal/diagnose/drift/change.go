@@ -87,7 +87,7 @@ func cancelPairs(value any) any {
 		odd := map[string]any{}
 		for _, item := range value {
 			item = cancelPairs(item)
-			encoded, _ := json.Marshal(item) //nolint:errchkjson // It was decoded from JSON.
+			encoded, _ := json.Marshal(item)
 			if _, paired := odd[string(encoded)]; paired {
 				delete(odd, string(encoded))
 			} else {

@@ -22,7 +22,7 @@ import (
 
 // existing returns the cluster's objects that play a role.
 func (t *trial) existing(role karpenter.Kind) []*karpenter.Object {
-	switch role { //nolint:exhaustive // Only these three are admitted.
+	switch role {
 	case karpenter.KindNodePool:
 		return lo.Map(t.before.Pools(), func(o *karpenter.Pool, _ int) *karpenter.Object { return &o.Object })
 	case karpenter.KindNodeOverlay:
@@ -66,7 +66,7 @@ func (t *trial) admit(ctx context.Context, object manifest.Object, role karpente
 // unreadable stands in for validation, with the fields whose values the model cannot read.
 func unreadable(e edit) []manifest.Problem {
 	var faults []string
-	switch e.role { //nolint:exhaustive // Only these three are admitted.
+	switch e.role {
 	case karpenter.KindNodePool:
 		faults = karpenter.NewPool(e.Object).Problems
 	case karpenter.KindNodeOverlay:

@@ -80,7 +80,7 @@ func (t *trial) pairPools(store *state.Store, given map[string]bool) {
 
 func (t *trial) remove(store *state.Store, object *karpenter.Object) {
 	t.Objects = append(t.Objects, Object{Ref: object.Ref(), Action: Deleted})
-	switch t.roleOf(object.Type.GroupKind()) { //nolint:exhaustive // The others simply go.
+	switch t.roleOf(object.Type.GroupKind()) {
 	case karpenter.KindNodeClaim: // it drains first, and its pods are looked at where they are
 	case karpenter.KindNodeClass:
 		// Its finalizer keeps a class until its last claim has gone.

@@ -34,7 +34,7 @@ func lateSteps(v *diagnose.View, hosts []*disruption.Profile) []finding.Finding 
 	type cause struct {
 		step
 		detail string
-		early bool
+		early  bool
 	}
 	var causes []cause
 	groups := map[cause][]*disruption.Profile{}

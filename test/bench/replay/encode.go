@@ -51,7 +51,7 @@ func envelope(kind schema.GroupVersionKind, size int) []byte {
 }
 
 func fieldHead(to []byte, field protowire.Number, size int) []byte {
-	return protowire.AppendVarint(protowire.AppendTag(to, field, protowire.BytesType), uint64(size)) //nolint:gosec // a length
+	return protowire.AppendVarint(protowire.AppendTag(to, field, protowire.BytesType), uint64(size))
 }
 
 func watchFrame(change string, object runtime.Object) []byte {
@@ -59,7 +59,7 @@ func watchFrame(change string, object runtime.Object) []byte {
 	if _, builtin := object.(protobufMessage); !builtin {
 		return append(must(json.Marshal(event)), '\n')
 	}
-	return append(binary.BigEndian.AppendUint32(nil, uint32(event.Size())), must(event.Marshal())...) //nolint:gosec // a length
+	return append(binary.BigEndian.AppendUint32(nil, uint32(event.Size())), must(event.Marshal())...)
 }
 
 func writeProtobufList(out *bufio.Writer, kind schema.GroupVersionKind, version int, items [][]byte) {

@@ -130,7 +130,7 @@ func (s *Server) Requests() map[string]int {
 func (s *Server) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	if document, found := s.documents[request.URL.Path]; found {
-		_ = json.NewEncoder(w).Encode(document) //nolint:errchkjson // The client may have gone.
+		_ = json.NewEncoder(w).Encode(document)
 		return
 	}
 	if strings.Contains(request.URL.Path, "/namespaces/") {

@@ -29,7 +29,7 @@ type pdbLister struct {
 }
 
 func (l pdbLister) List(_ context.Context, list ctrlclient.ObjectList, _ ...ctrlclient.ListOption) error {
-	list.(*policyv1.PodDisruptionBudgetList).Items = l.pdbs //nolint:forcetypeassert // It lists nothing else.
+	list.(*policyv1.PodDisruptionBudgetList).Items = l.pdbs
 	return nil
 }
 
