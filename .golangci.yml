@@ -20,7 +20,6 @@ linters:
     - nolintlint
     - revive
     - testifylint
-    - thelper
     - unconvert
     - unparam
     - usestdlibvars
@@ -39,9 +38,6 @@ linters:
     nolintlint:
       require-specific: true
       require-explanation: true
-    thelper:
-      test: { name: false }
-      tb: { name: false }
     # The layers of docs/architecture.md. Tests may cross them.
     depguard:
       rules:
@@ -80,6 +76,9 @@ linters:
             - { pkg: github.com/karpentermcp/karpenter-mcp/internal/controlplane, desc: it is for tests }
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A test's builder names an argument for its reader, even while every case gives the same one.
+      - { path: _test\.go, linters: [unparam] }
 
 formatters:
   enable: [gofmt, goimports]

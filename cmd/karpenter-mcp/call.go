@@ -46,7 +46,7 @@ or else 4 when the data was stale or incomplete.`,
 			}
 			result, err := toolbox.Call(command.Context(), args[0], arguments)
 			if _, wrong := errors.AsType[*tools.UsageError](err); wrong {
-				return exitStatus{exitUsage, err}
+				return statusError{exitUsage, err}
 			} else if err != nil {
 				return err
 			}

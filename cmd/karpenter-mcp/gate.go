@@ -64,11 +64,11 @@ func (g *gate) judge(result *tools.Result) error {
 	}
 	switch {
 	case len(failing) > 0:
-		return exitStatus{exitFinding, fmt.Errorf("--fail-on %s: %s", g.failOn, firstFew(failing))}
+		return statusError{exitFinding, fmt.Errorf("--fail-on %s: %s", g.failOn, firstFew(failing))}
 	case result.Stale:
-		return exitStatus{exitIncomplete, errors.New("--fail-on cannot pass: the data is stale")}
+		return statusError{exitIncomplete, errors.New("--fail-on cannot pass: the data is stale")}
 	case len(result.Gaps) > 0:
-		return exitStatus{exitIncomplete, errors.New("--fail-on cannot pass: the answer names data that was not read")}
+		return statusError{exitIncomplete, errors.New("--fail-on cannot pass: the answer names data that was not read")}
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ func TestGate(t *testing.T) {
 		"ignored without a kind": {gate{"warning", []string{"pod.too_large:shop/web"}}, tools.Result{Findings: warning}, 0},
 		"any namespace's web":    {gate{"warning", []string{"pod.too_large:web"}}, tools.Result{Findings: warning}, exitFinding},
 	} {
-		status, _ := errors.AsType[exitStatus](test.gate.judge(&test.result))
+		status, _ := errors.AsType[statusError](test.gate.judge(&test.result))
 		assert.Equal(t, test.code, status.code, name)
 	}
 }

@@ -18,14 +18,14 @@ const (
 	exitIncomplete = 4
 )
 
-// exitStatus is an error that chooses the exit code. Any other error of a command exits with exitError.
-type exitStatus struct {
+// statusError is an error that chooses the exit code. Any other error of a command exits with exitError.
+type statusError struct {
 	code int
 	error
 }
 
 func usageErrorf(format string, args ...any) error {
-	return exitStatus{exitUsage, fmt.Errorf(format, args...)}
+	return statusError{exitUsage, fmt.Errorf(format, args...)}
 }
 
 func main() {
@@ -40,7 +40,7 @@ func run(ctx context.Context) int {
 	if err == nil {
 		return 0
 	}
-	status := exitStatus{code: exitError}
+	status := statusError{code: exitError}
 	if !errors.As(err, &status) && !app.configured {
 		status.code = exitUsage
 	}

@@ -44,7 +44,7 @@ func serveByDefault(root *cobra.Command, app *app) {
 func serveNetwork(command *cobra.Command, tools serve.Tools, options serve.Options) error {
 	server, err := serve.Listen(tools, options)
 	if _, wrong := errors.AsType[serve.OptionError](err); wrong {
-		return exitStatus{exitUsage, err}
+		return statusError{exitUsage, err}
 	} else if err != nil {
 		return err
 	}

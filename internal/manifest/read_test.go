@@ -129,10 +129,11 @@ func TestPlaceholdersSurviveWhereYAMLWouldTakeTheirBraces(t *testing.T) {
 }
 
 func TestBadInputIsRefusedWithItsCause(t *testing.T) {
-	laughs := "kind: NodePool\na0: &a0 [lol, lol]\n"
+	var doubling strings.Builder
 	for i := 1; i < 60; i++ {
-		laughs += fmt.Sprintf("a%d: &a%d [*a%d, *a%d]\n", i, i, i-1, i-1)
+		fmt.Fprintf(&doubling, "a%d: &a%d [*a%d, *a%d]\n", i, i, i-1, i-1)
 	}
+	laughs := "kind: NodePool\na0: &a0 [lol, lol]\n" + doubling.String()
 	for name, c := range map[string]struct{ text, want string }{
 		"nothing":            {" \n# only a comment\n", "found no manifest"},
 		"prose":              {"Please add a label to my pool.", "found no manifest"},

@@ -82,7 +82,7 @@ func (r *running) postWaiting(t *testing.T) <-chan reply {
 	t.Helper()
 	answer := make(chan reply, 1)
 	go func() {
-		answer <- r.send(t, http.MethodPost, "/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"wait"}}`)
+		answer <- r.send(t, http.MethodPost, "/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"wait"}}`) //nolint:testifylint // A failure still fails the test, whose wait for the answer ends.
 	}()
 	receive(t, r.tools.entered)
 	return answer

@@ -35,7 +35,7 @@ func newIndex[V any](compare func(a, b V) int) index[V] {
 }
 
 func (x *index[V]) share() {
-	private := *x.rows //nolint:govet // The tree takes no locks, and Copy writes to its receiver.
+	private := *x.rows // The tree takes no locks, and Copy writes to its receiver.
 	x.rows = private.Copy()
 }
 

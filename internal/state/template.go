@@ -78,7 +78,7 @@ func (t *Template) settled(id digest) *Template {
 
 func (t *Template) digest() digest {
 	var space [1024]byte
-	content := append(space[:0], t.Needs.id[:]...)
+	content := append(space[:0], t.id[:]...)
 	add := func(parts ...string) {
 		for _, part := range parts {
 			content = append(strconv.AppendInt(content, int64(len(part)), 10), ':')

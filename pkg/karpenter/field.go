@@ -56,7 +56,7 @@ func (f *field) reject(want string) {
 	}
 	problem := f.path() + " is not " + want
 	if known := *f.problems; len(known) == 0 || known[len(known)-1] != problem {
-		*f.problems = append(known, problem)
+		*f.problems = append(*f.problems, problem)
 	}
 }
 

@@ -138,10 +138,11 @@ func FuzzNormalize(f *testing.F) {
 			return
 		}
 		before, _ := yaml.Marshal(object.Object)
-		require.Equal(t, karpenter.NewPool(object), karpenter.NewPool(object))
-		require.Equal(t, karpenter.NewClaim(object), karpenter.NewClaim(object))
-		require.Equal(t, karpenter.NewClass(object), karpenter.NewClass(object))
-		require.Equal(t, karpenter.NewOverlay(object), karpenter.NewOverlay(object))
+		read := func() []any {
+			return []any{karpenter.NewPool(object), karpenter.NewClaim(object), karpenter.NewClass(object), karpenter.NewOverlay(object)}
+		}
+		first := read()
+		require.Equal(t, first, read(), "map order shows")
 		after, _ := yaml.Marshal(object.Object)
 		require.Equal(t, before, after, "the input was changed")
 	})

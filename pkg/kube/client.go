@@ -154,7 +154,7 @@ func (c *client) send(ctx context.Context, req request, header http.Header) (*re
 	}
 	outgoing.Header = header
 	r.timer = time.AfterFunc(req.timeout, func() { r.cancel(errNoAnswer) })
-	response, err := c.transport.RoundTrip(outgoing)
+	response, err := c.transport.RoundTrip(outgoing) //nolint:bodyclose // The reply closes it.
 	r.timer.Stop()
 	if err != nil {
 		r.cancel(err)

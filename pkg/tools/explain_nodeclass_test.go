@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 )
@@ -48,9 +49,9 @@ func TestAClassIsExplainedByItsLeafCondition(t *testing.T) {
 }
 
 func TestAMissingClassGetsTheNearestOne(t *testing.T) {
-	box := recordedCluster(t, "healthy", `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: typo}, spec: {template: {spec: {nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: defualt}}}}}`)
+	box := recordedCluster(t, "healthy", `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: typo}, spec: {template: {spec: {nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: defauld}}}}}`)
 	assert.Contains(t, mustCall(t, box, "explain_nodepool", "name", "typo").finding(t, finding.NodeClassMissing).Fix, "EC2NodeClass/default")
-	assert.Equal(t, []finding.Code{finding.NodeClassMissing}, mustCall(t, box, "explain_nodeclass", "name", "defualt").codes())
+	assert.Equal(t, []finding.Code{finding.NodeClassMissing}, mustCall(t, box, "explain_nodeclass", "name", "defauld").codes())
 }
 
 func TestGetManifest(t *testing.T) {
@@ -63,7 +64,7 @@ func TestGetManifest(t *testing.T) {
 	assert.Contains(t, mustCall(t, box, "get_manifest", "name", "cache-ld4ct").Text, "providerID")
 
 	_, err := box.Call(t.Context(), "get_manifest", map[string]any{"name": "tuned"})
-	assert.ErrorContains(t, err, "Pass kind")
+	require.ErrorContains(t, err, "Pass kind")
 	_, err = box.Call(t.Context(), "get_manifest", map[string]any{"kind": "Secret", "name": "tuned"})
 	assert.ErrorContains(t, err, "not one of Karpenter's kinds")
 }

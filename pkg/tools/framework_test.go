@@ -42,7 +42,7 @@ func TestWrongArgumentsNameTheRightOnes(t *testing.T) {
 		_, err := box.Call(t.Context(), fmt.Sprint(call[0]), argumentsOf(call[1:]))
 		var usage *UsageError
 		require.ErrorAs(t, err, &usage, want)
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 	}
 	_, err := box.Call(t.Context(), "explain_nodepool", map[string]any{"name": "gravitom"})
 	assert.ErrorContains(t, err, "Nearest: graviton")

@@ -85,13 +85,13 @@ func (p *page) table(header []string, rows [][]string) {
 		}
 	}
 	write := func(cell func(column int) string) {
-		line := "|"
+		var cells []string
 		for column := range header {
 			if used[column] {
-				line += strings.ReplaceAll(text.Inert(cell(column)), "|", `\|`) + "|"
+				cells = append(cells, strings.ReplaceAll(text.Inert(cell(column)), "|", `\|`))
 			}
 		}
-		p.raw(line)
+		p.raw("|" + strings.Join(cells, "|") + "|")
 	}
 	p.paragraph()
 	write(func(column int) string { return header[column] })

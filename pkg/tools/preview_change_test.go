@@ -99,7 +99,7 @@ func TestPreviewOfEditsDeletionsAndWorkloads(t *testing.T) {
 		{name: "a new pool frees a pod", arguments: manifests(fmt.Sprintf(newPool, "default")), findings: []string{fits}, says: []string{"1 pending workload would now fit"}, bend: func(s *sketch) {
 			s.pod("train-1", "", "1", "{spec: {nodeSelector: {team: ml}}, status: {phase: Pending, conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]}}")
 		}},
-		{name: "a new pool without its class", bend: asIs, arguments: manifests(fmt.Sprintf(newPool, "defualt")), findings: []string{"critical nodeclass.missing"}},
+		{name: "a new pool without its class", bend: asIs, arguments: manifests(fmt.Sprintf(newPool, "defauld")), findings: []string{"critical nodeclass.missing"}},
 		{name: "other kinds", bend: asIs, arguments: manifests("{apiVersion: v1, kind: Secret, metadata: {name: key}, stringData: {a: canary-key}}"), says: []string{"Nothing here", "workload: Secret/key"}},
 		{name: "a fragment", bend: asIs, arguments: manifests(addLabel), findings: []string{"critical preview.invalid"}, says: []string{"pass kind, name and patch"}},
 

@@ -47,7 +47,7 @@ func (t *Toolbox) handle(ctx context.Context, request mcp.CallToolRequest) (*mcp
 	defer reportProgress(ctx, request)()
 	result, err := t.Call(ctx, request.Params.Name, request.GetArguments())
 	if err != nil {
-		return mcp.NewToolResultError(err.Error()), nil //nolint:nilerr // The model must see the error, so it is a result.
+		return mcp.NewToolResultError(err.Error()), nil // The model must see the error, so it is a result.
 	}
 	return mcp.NewToolResultStructured(json.RawMessage(result.JSON), result.Text), nil
 }

@@ -32,7 +32,7 @@ func TestCapacityOfNamespacesAndIdleAddUpToTheWhole(t *testing.T) {
 	a := capacityOf(t, box, "group_by", "namespace")
 	assert.InDelta(t, *a.Total.Monthly, *a.Total.IdleMonthly+lo.SumBy(a.Groups, func(g capacityGroup) float64 { return *g.Monthly }), float64(len(a.Groups)))
 	assert.Equal(t, a.Groups[0].Monthly, capacityOf(t, box, "namespace", a.Groups[0].Name).Total.Monthly)
-	_, err := box.Call(t.Context(), "show_capacity", map[string]any{"namespace": "kube-sytem"})
+	_, err := box.Call(t.Context(), "show_capacity", map[string]any{"namespace": "kube-systen"})
 	assert.ErrorContains(t, err, "Nearest: kube-system")
 }
 

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -21,11 +22,11 @@ func hashedAs(edit func(*karpenter.Template)) string {
 }
 
 func managedBy(entries ...string) string {
-	written := ""
+	var written strings.Builder
 	for i := 0; i < len(entries); i += 3 {
-		written += fmt.Sprintf(`{manager: %s, operation: Update, time: <%s ago>, fieldsV1: {"f:spec": %s}},`, entries[i], entries[i+1], entries[i+2])
+		fmt.Fprintf(&written, `{manager: %s, operation: Update, time: <%s ago>, fieldsV1: {"f:spec": %s}},`, entries[i], entries[i+1], entries[i+2])
 	}
-	return "metadata: {creationTimestamp: <100h ago>, managedFields: [" + written + "]}"
+	return "metadata: {creationTimestamp: <100h ago>, managedFields: [" + written.String() + "]}"
 }
 
 func TestDriftCauses(t *testing.T) {

@@ -219,7 +219,7 @@ func TestTheChartRefusesValuesThatCannotWork(t *testing.T) {
 		"auth.tokenSecret=t,karpenter.log=true":             "log",
 	} {
 		_, err := render(t, "default", values)
-		assert.ErrorContains(t, err, complaint, values)
+		require.ErrorContains(t, err, complaint, values)
 	}
 	manifests, err := render(t, "default", "auth.allowUnauthenticated=true")
 	require.NoError(t, err)

@@ -164,14 +164,15 @@ func oneSpotZone(p *pass, pool *karpenter.Pool) *finding.Finding {
 		return requirement.Canonical(r.Key) == corev1.LabelTopologyZone || r.Key == provider.AWSZoneIDLabel
 	})
 	class := p.ClassOf(pool)
-	if class != nil && len(lo.UniqBy(class.Subnets, func(subnet karpenter.Subnet) string { return subnet.Zone })) == 1 {
+	switch {
+	case class != nil && len(lo.UniqBy(class.Subnets, func(subnet karpenter.Subnet) string { return subnet.Zone })) == 1:
 		f.Add(class.Ref(), "status.subnets", "all in "+zones[0])
 		f.Fix = "Select subnets of other zones too in " + class.Ref() + "."
-	} else if at >= 0 {
+	case at >= 0:
 		f.Add(pool.Ref(), "requirements", requirement.Spell(pool.Template.Requirements[at]))
 		f.Fix = "Drop the requirement; pods with zonal volumes still get their zone:"
 		f.Suggest(jsonPatch(pool.Ref(), operation{Op: "remove", Path: requirementPath(pool, at)}))
-	} else {
+	default:
 		f.Add(pool.Ref(), "labels", p.declared(pool).Get(corev1.LabelTopologyZone).String())
 	}
 	return f

@@ -39,7 +39,7 @@ func explainInitialization(v *diagnose.View, claim *karpenter.Claim) []finding.F
 }
 
 func stuck(v *diagnose.View, host state.Host, code finding.Code, what string) finding.Finding {
-	return about(host.Claim, code, finding.Critical, fmt.Sprintf("Node %s of %s joined %s ago and %s.",
+	return about(host.Claim, code, fmt.Sprintf("Node %s of %s joined %s ago and %s.",
 		cmp.Or(host.Claim.NodeName, host.Name()), host.Claim.Name, text.Since(host.Claim.Progress.Since, v.Now), what))
 }
 

@@ -73,7 +73,7 @@ func explainLaunch(v *diagnose.View, claim *karpenter.Claim) []finding.Finding {
 	case meant.Fault == provider.FaultUnknown:
 		what = "cannot launch"
 	}
-	f := about(claim, launchCodes[meant.Fault], finding.Critical, fmt.Sprintf("%s %s %s.%s", claim.Type.Kind, claim.Name, what, givingUp(v, claim)))
+	f := about(claim, launchCodes[meant.Fault], fmt.Sprintf("%s %s %s.%s", claim.Type.Kind, claim.Name, what, givingUp(v, claim)))
 	addStage(v, &f, claim)
 	advise(v, &f, meant, attempt{claim: claim.Name, words: words, pool: v.PoolOf(claim), class: claim.Class})
 	if meant.Fault != provider.FaultUnknown && !meant.guessed {
@@ -90,7 +90,7 @@ func explainLaunch(v *diagnose.View, claim *karpenter.Claim) []finding.Finding {
 func causesInClass(v *diagnose.View, claim *karpenter.Claim) []finding.Finding {
 	pool, class := v.PoolOf(claim), v.ClassOfClaim(claim)
 	if class != nil {
-		return slices.Concat(nodeclass.Unusable(v, class), nodeclass.NoImageFor(v, pool, class, requirement.New(claim.Requirements...)))
+		return slices.Concat(nodeclass.Unusable(v, class), nodeclass.NoImageFor(pool, class, requirement.New(claim.Requirements...)))
 	}
 	if pool != nil && pool.Template.Class == claim.Class {
 		return nodeclass.Blocking(v, pool)
@@ -98,7 +98,7 @@ func causesInClass(v *diagnose.View, claim *karpenter.Claim) []finding.Finding {
 	if claim.Class.Name == "" || !v.Read(karpenter.KindNodeClass) {
 		return nil
 	}
-	f := about(claim, finding.NodeClassMissing, finding.Critical, fmt.Sprintf("%s %s names %s, which does not exist.", claim.Type.Kind, claim.Name, text.Value(claim.Class.String())))
+	f := about(claim, finding.NodeClassMissing, fmt.Sprintf("%s %s names %s, which does not exist.", claim.Type.Kind, claim.Name, text.Value(claim.Class.String())))
 	f.Add(claim.Ref(), "spec.nodeClassRef", claim.Class.String())
 	return []finding.Finding{f}
 }

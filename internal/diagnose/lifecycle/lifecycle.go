@@ -110,8 +110,8 @@ func Names(claims []*karpenter.Claim) []string {
 	return names
 }
 
-func about(claim *karpenter.Claim, code finding.Code, severity finding.Severity, summary string) finding.Finding {
-	return finding.Finding{Code: code, Severity: severity, Confidence: finding.Confirmed, Subject: claim.Ref(), Summary: summary}
+func about(claim *karpenter.Claim, code finding.Code, summary string) finding.Finding {
+	return finding.Finding{Code: code, Severity: finding.Critical, Confidence: finding.Confirmed, Subject: claim.Ref(), Summary: summary}
 }
 
 // addStage shows the condition of the stage that the claim is in.

@@ -21,11 +21,11 @@ func explainRegistration(v *diagnose.View, claim *karpenter.Claim) finding.Findi
 	case reason == "MultipleNodesFound" || len(nodes) > 1:
 		f = duplicateNodes(v, claim, nodes)
 	case reason == "RegistrationHookPending":
-		f = about(claim, finding.RegistrationHookPending, finding.Critical, fmt.Sprintf("The node of %s has joined, and Karpenter waits for the registration hook %s.%s",
+		f = about(claim, finding.RegistrationHookPending, fmt.Sprintf("The node of %s has joined, and Karpenter waits for the registration hook %s.%s",
 			claim.Name, text.Value(claim.Progress.Condition.Message), givingUp(v, claim)))
 		f.Fix = "The cluster does not show what the hook waits for; the log may: " + logCall(claim.Name)
 	case len(nodes) == 1 || claim.Progress.Failed:
-		f = about(claim, finding.RegistrationIncomplete, finding.Critical, fmt.Sprintf("Karpenter has not registered the machine of %s.%s", claim.Name, givingUp(v, claim)))
+		f = about(claim, finding.RegistrationIncomplete, fmt.Sprintf("Karpenter has not registered the machine of %s.%s", claim.Name, givingUp(v, claim)))
 		f.Fix = "Check that the controller runs, and read its error: " + logCall(claim.Name)
 		if reason == "UnregisteredTaintMissing" {
 			f.Fix = "Have the kubelet register with the taint karpenter.sh/unregistered:NoExecute. Custom user data must set it itself."
@@ -41,7 +41,7 @@ func explainRegistration(v *diagnose.View, claim *karpenter.Claim) finding.Findi
 }
 
 func duplicateNodes(v *diagnose.View, claim *karpenter.Claim, nodes []*state.Node) finding.Finding {
-	f := about(claim, finding.RegistrationDuplicateNodes, finding.Critical, fmt.Sprintf("More than one Node had the provider ID of %s, and Karpenter does not try to register such a claim again.%s",
+	f := about(claim, finding.RegistrationDuplicateNodes, fmt.Sprintf("More than one Node had the provider ID of %s, and Karpenter does not try to register such a claim again.%s",
 		claim.Name, givingUp(v, claim)))
 	f.Add(claim.Ref(), "Nodes with its provider ID", text.List(lo.Map(nodes, func(node *state.Node, _ int) string { return node.Name }), 3))
 	f.Fix = "Find what registers one machine under two names, such as a hostname that changes at boot. Then replace the claim:"
@@ -50,7 +50,7 @@ func duplicateNodes(v *diagnose.View, claim *karpenter.Claim, nodes []*state.Nod
 }
 
 func nodeMissing(v *diagnose.View, claim *karpenter.Claim) finding.Finding {
-	f := about(claim, finding.RegistrationNodeMissing, finding.Critical, fmt.Sprintf("Instance %s of %s was launched %s ago, and its kubelet has not joined the cluster.%s",
+	f := about(claim, finding.RegistrationNodeMissing, fmt.Sprintf("Instance %s of %s was launched %s ago, and its kubelet has not joined the cluster.%s",
 		text.Value(claim.InstanceID()), claim.Name, text.Since(claim.Progress.Since, v.Now), givingUp(v, claim)))
 	f.Add(claim.Ref(), "machine", strings.Join(lo.Compact([]string{claim.InstanceType, claim.Zone, claim.ImageID}), ", "))
 	f.Fix = "The cluster does not show why; the machine's boot log does. " + suspects(v, claim)

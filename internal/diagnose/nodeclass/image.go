@@ -39,12 +39,12 @@ func deprecatedImages(v *diagnose.View, class *karpenter.Class) []finding.Findin
 // The class is Ready all the same.
 func MissingArchitecture(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
 	allowed := requirement.New(pool.Template.Requirements...).And(requirement.FromLabels(pool.Template.Labels)...)
-	return NoImageFor(v, pool, v.ClassOf(pool), allowed)
+	return NoImageFor(pool, v.ClassOf(pool), allowed)
 }
 
 // NoImageFor reports that a class has no image for any architecture that some requirements allow,
 // be they a pool's, a claim's or a pod's. The pool may be nil.
-func NoImageFor(v *diagnose.View, pool *karpenter.Pool, class *karpenter.Class, allowed requirement.Set) []finding.Finding {
+func NoImageFor(pool *karpenter.Pool, class *karpenter.Class, allowed requirement.Set) []finding.Finding {
 	if class == nil || len(class.Images) == 0 || class.Conditions.Get(karpenter.ConditionReady).Stale {
 		return nil
 	}

@@ -40,7 +40,7 @@ func Findings(v *diagnose.View) []finding.Finding {
 	for _, diagnosis := range diagnoses {
 		all = append(all, diagnosis(v)...)
 	}
-	all = finding.Distinct(all)
+	all = withoutForetold(finding.Distinct(all))
 	type sort struct {
 		code     finding.Code
 		severity finding.Severity
@@ -59,6 +59,17 @@ func Findings(v *diagnose.View) []finding.Finding {
 		findings[i] = all[place.index]
 	}
 	return findings
+}
+
+// withoutForetold drops the audit's warning about a PDB that is already holding nodes.
+func withoutForetold(findings []finding.Finding) []finding.Finding {
+	holding := map[string]bool{}
+	for _, f := range findings {
+		if f.Code == finding.DisruptionPDB || f.Code == finding.TerminationPDB {
+			holding[f.Subject] = true
+		}
+	}
+	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Code == finding.AuditPDBNeverAllows && holding[f.Subject] })
 }
 
 // OfPool returns what keeps a pool from launching, worst first.

@@ -136,7 +136,7 @@ func (c *choice) imageless(v *diagnose.View) []finding.Finding {
 		return nil
 	}
 	architectures, _ := c.catalog.Values(corev1.LabelArchStable, &c.types)
-	if findings := nodeclass.NoImageFor(v, c.pool, v.ClassOf(c.pool), requirement.Set{requirement.In(corev1.LabelArchStable, architectures...)}); len(findings) > 0 {
+	if findings := nodeclass.NoImageFor(c.pool, v.ClassOf(c.pool), requirement.Set{requirement.In(corev1.LabelArchStable, architectures...)}); len(findings) > 0 {
 		return findings
 	}
 	f := finding.Finding{

@@ -133,7 +133,7 @@ func (p *prospect) describeNotOffered(m *miss, o *obstacle) finding.Finding {
 }
 
 func (l *launcher) spellTypeRequirements() string {
-	return requirement.Set(lo.Filter(l.declared, func(c requirement.Constraint, _ int) bool { return l.catalog.Describes(c.Key) })).String()
+	return lo.Filter(l.declared, func(c requirement.Constraint, _ int) bool { return l.catalog.Describes(c.Key) }).String()
 }
 
 func (l *launcher) addOrigin(f *finding.Finding) {

@@ -123,6 +123,10 @@ func (r *rule) count(v *diagnose.View, d *demand) {
 			}
 		}
 	}
+	r.countPeers(v, counted)
+}
+
+func (r *rule) countPeers(v *diagnose.View, counted func(*state.Node) bool) {
 	templates := []*state.Template{r.owner}
 	if r.owner == nil {
 		templates = r.peers.templates(v)
