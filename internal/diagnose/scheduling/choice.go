@@ -155,7 +155,7 @@ const mostStops = 3
 func (c *choice) refusal(v *diagnose.View, pods int) (findings []finding.Finding) {
 	switch {
 	case c.pool != nil:
-		return c.imageless(v)
+		return c.doomed(v)
 	case c.first < 0:
 		f := c.rejected(v, c.pod, c.volumes)
 		// A pool whose class is broken may only seem not to fit.
@@ -178,7 +178,7 @@ func (c *choice) refusal(v *diagnose.View, pods int) (findings []finding.Finding
 func (c *choice) verdict(v *diagnose.View) Verdict {
 	// Preferences about other pods, which are not modelled, can cost a pod its earlier terms.
 	soft := len(c.terms) > 1 && c.number/len(c.fleet.launchers) < len(c.terms)-1 && hasSoftRules(c.Needs)
-	if c.volumes.unknown || c.UsesDRA || soft || !v.Read(karpenter.KindDaemonSet) {
+	if c.volumes.unknown || c.UsesDRA || soft || c.mayBeNarrowed() || !v.Read(karpenter.KindDaemonSet) {
 		return Maybe
 	}
 	return c.attempt.verdict()

@@ -17,7 +17,7 @@ func CanLaunch(v *diagnose.View, pod Pod) Verdict {
 	type key prospectKey
 	return diagnose.Once(v, key{pod.ID(), volumes.signature}, func() Verdict {
 		c := choose(v, pod, volumes, false)
-		if c.pool == nil || len(c.imageless(v)) > 0 {
+		if c.pool == nil || len(c.doomed(v)) > 0 {
 			return No
 		}
 		return c.verdict(v)

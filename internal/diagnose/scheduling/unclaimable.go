@@ -1,0 +1,49 @@
+package scheduling
+
+import (
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+)
+
+// doomed says why the chosen pool's claim will come to nothing. Karpenter tries no other pool then.
+func (c *choice) doomed(v *diagnose.View) []finding.Finding {
+	if findings := c.unclaimable(); len(findings) > 0 {
+		return findings
+	}
+	return c.imageless(v)
+}
+
+// unclaimable finds a label that the pod narrows to fewer values than the pool's minValues. Karpenter
+// counts the values of the instance types and goes ahead; the API server counts those of the claim, and refuses it.
+func (c *choice) unclaimable() []finding.Finding {
+	for _, declared := range c.declared {
+		needed := declared.MinValues
+		if needed == 0 || declared.Key == corev1.LabelInstanceTypeStable {
+			continue
+		}
+		if possible, known := c.valuesOf(declared.Key, &c.types); known && c.settings.relaxMinValues {
+			needed = min(needed, len(possible))
+		}
+		if left, listed := c.fit.requirements.Get(declared.Key).Values(); listed && len(left) > 0 && len(left) < needed {
+			f := aboutPod(c.pod, finding.PodRequirementConflict, c.settings.known, fmt.Sprintf(
+				"narrows %s to %s, and NodePool %s needs %d (minValues). The API server refuses such a NodeClaim, so Karpenter retries for ever.",
+				text.Value(declared.Key), text.Count(len(left), "value"), c.pool.Name, needed))
+			f.Add(c.pool.Ref(), "requirements", declared.String())
+			f.Add(c.pod.Ref(), "leaves", strings.Join(left, ", "))
+			f.Fix = "Take minValues off that requirement. A preference, a volume or a topology spread narrows a label just as a selector does."
+			return []finding.Finding{f}
+		}
+	}
+	return nil
+}
+
+// mayBeNarrowed reports whether a preference that is not modelled could make the claim unclaimable.
+func (c *choice) mayBeNarrowed() bool {
+	return c.declared.Get(corev1.LabelTopologyZone).MinValues > 1 && hasSoftRules(c.Needs)
+}
