@@ -9,6 +9,17 @@ import (
 	"path/filepath"
 )
 
+// spareInputs refuses to write over a file that is being read.
+func (a *app) spareInputs(output string) error {
+	target, absent := os.Stat(output)
+	for _, input := range append([]string{a.source.Kubeconfig, a.source.Metrics, a.source.Logs}, a.source.Snapshots...) {
+		if source, err := os.Stat(input); absent == nil && err == nil && os.SameFile(source, target) {
+			return usageErrorf("%s is one of the inputs: pass another file to -o", output)
+		}
+	}
+	return nil
+}
+
 // writeAtomically leaves either the whole new file, readable only by its owner, or what was there before.
 func writeAtomically(path string, write func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -82,6 +83,9 @@ func parseArguments(pairs []string, stdin io.Reader) (map[string]any, error) {
 		}
 		if _, repeated := arguments[key]; repeated {
 			return nil, usageErrorf("%q is given twice", key)
+		}
+		if file, err := os.Stat(value); err == nil && file.Mode().IsRegular() && (key == "manifests" || key == "patch") {
+			return nil, usageErrorf("%s takes text: to read that file, write %[1]s=@%s", key, value)
 		}
 		if path, ok := strings.CutPrefix(value, "@"); ok {
 			var err error

@@ -21,6 +21,9 @@ It needs no network, and holds the cluster's names but no user data.`,
 			if output == "" {
 				return usageErrorf("report needs a file to write: pass -o fleet.html, or -o - for standard output")
 			}
+			if err := app.spareInputs(output); err != nil {
+				return err
+			}
 			box := app.toolbox()
 			defer box.Close()
 			page, err := box.Report(command.Context())

@@ -34,6 +34,9 @@ Every tool then answers from the file as it did from the cluster.`,
 			if err != nil {
 				return err
 			}
+			if err := app.spareInputs(output); err != nil {
+				return err
+			}
 			if output == "" && term.IsTerminal(int(os.Stdout.Fd())) {
 				output = time.Now().UTC().Format("karpenter-20060102T150405Z.json.gz")
 			}
@@ -78,7 +81,10 @@ func reportSnapshot(w io.Writer, output string, summary kube.SnapshotSummary) {
 		gaps = append(gaps, fmt.Sprintf("%s (%s)", gap.Kind, gap.Reason))
 	}
 	if len(gaps) > 0 {
-		fmt.Fprintf(w, "Not read: %s. `karpenter-mcp doctor` says how to mend that.\n", text.Clean(strings.Join(gaps, ", ")))
+		fmt.Fprintf(w, "Not read: %s.\n", text.Clean(strings.Join(gaps, ", ")))
+		if summary.Status.Origin == kube.OriginLive {
+			fmt.Fprintln(w, "`karpenter-mcp doctor` says how to mend that.")
+		}
 	}
 	if summary.NoMetrics != nil {
 		fmt.Fprintf(w, "No instance catalog: %s.\n", text.Clean(summary.NoMetrics.Error()))

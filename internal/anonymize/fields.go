@@ -24,7 +24,8 @@ var (
 	nameFields = set(`name generateName namespace namespaces nodeName nominatedNodeName hostname subdomain host hostnames searches
 		schedulerName serviceAccount serviceAccountName claimName volumeName persistentVolumeName storageClassName priorityClassName runtimeClassName
 		secretName image imageID containerID role instanceProfile providerID volumeHandle holderIdentity reportingInstance address ssmParameter
-		path mountPath subPath workingDir server audience machineID bootID vnetSubnetID id owner kmsKeyID context volumesInUse`)
+		path mountPath subPath workingDir server audience machineID bootID vnetSubnetID id owner kmsKeyID context volumesInUse
+		manager driver attacher provisioner`)
 	termFields = set(`apiVersion kind group type status reason operator effect phase action operation subresource fieldsType
 		alias amiFamily imageFamily zone zoneID instanceType schedule duration expireAfter consolidateAfter consolidationPolicy
 		terminationGracePeriod nodes reasons volumeType deviceName state kubeletVersion kubeProxyVersion architecture operatingSystem
@@ -43,7 +44,7 @@ var (
 	userKey      = regexp.MustCompile(`^node-(role|restriction)\.`)
 	machineKey   = regexp.MustCompile(`/(instance-.*|sku-.*|zone|zone-id|region|arch|os|capacity-type)$`)
 	// Well-known keys whose value is a name all the same.
-	namingKey = regexp.MustCompile(`[/.-](hostname|nodepool|nodegroup|agentpool|discovery|cluster|part-of|component|selected-node|nodeid|managed-by|default-container|description|change-cause|[a-z0-9]*nodeclass|[a-z]*name|instance|role-arn|pod-eni)$`)
+	namingKey = regexp.MustCompile(`[/.-](hostname|owner|created-by|psp|nodepool|nodegroup|agentpool|discovery|cluster|part-of|component|selected-node|nodeid|managed-by|default-container|description|change-cause|[a-z0-9]*nodeclass|[a-z]*name|instance|role-arn|pod-eni)$`)
 )
 
 func wellKnown(key string) bool { return wellKnownKey.MatchString(key) && !userKey.MatchString(key) }
@@ -55,7 +56,7 @@ func meaningsOf(key string) (meaning, meaning) {
 		return name, name
 	case machineKey.MatchString(key) && !strings.Contains(key, "profile"):
 		return term, term
-	case namingKey.MatchString(key):
+	case namingKey.MatchString(key), strings.HasPrefix(key, "app.kubernetes.io/"):
 		return term, name
 	}
 	return term, prose
@@ -116,7 +117,7 @@ func walkFields(fields map[string]any, parent string, visit visitor) map[string]
 			walked[visit(key, name)] = value
 		case key == "value" || key == "values":
 			walked[key] = walk(value, key, as(meaningOfValue(fields)))
-		case key == "name" && (parent == "env" || parent == "ports"):
+		case key == "name" && parent == "env":
 			walked[key] = walk(value, key, as(term))
 		default:
 			walked[key] = walk(value, key, visit)
@@ -154,4 +155,5 @@ limit limits quota budget budgets disruption disrupt disrupted drift drifted emp
 taint taints tolerate label labels known values requirements resources offering available incompatible topology constraint affinity
 schedule scheduled scheduler scheduling assigned failed error insufficient exceed launch launching create creating registered unregistered initialized
 ready missing found waiting blocked prevents annotation container stopping terminating deleted deleting api operation request
+http metrics kubectl patch edit apply client side argocd helm kustomize terraform
 `

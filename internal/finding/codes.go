@@ -204,7 +204,7 @@ var (
 		"An unhealthy node will be replaced when its condition has lasted long enough.",
 		"Wait, or delete the claim to replace it now.")
 	RepairBlocked = define("repair.blocked",
-		"Repair has stopped, because over 20% of the nodes are unhealthy.",
+		"Repair has stopped, because over 20% of the nodes are unhealthy or the controller is down.",
 		"Find their common cause, or delete claims by hand.")
 	RepairDisabled = define("repair.disabled",
 		"A node is unhealthy, and automatic repair is off.",

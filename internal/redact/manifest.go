@@ -3,8 +3,6 @@ package redact
 import (
 	"slices"
 	"strings"
-
-	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
 // Manifest redacts an object of one of Karpenter's kinds, of any generation or provider. User data
@@ -25,10 +23,7 @@ func Manifest(object map[string]any) {
 				delete(metadata, "annotations")
 			}
 		case "status":
-			// A provider may report anything. Karpenter's own holds no user data, and there are thousands of them.
-			if version, _ := object["apiVersion"].(string); !strings.HasPrefix(version, karpenter.Group+"/") {
-				object[name] = hideUserData(name, value, false)
-			}
+			object[name] = hideUserData(name, value, false)
 		default:
 			object[name] = hideUserData(name, value, true)
 		}

@@ -87,7 +87,7 @@ func (s *fileSource) run(current, failed *attempt) {
 			s.status.Origin = OriginDemo
 		}
 	} else if l.newest.IsZero() { // manifests that were never applied
-		s.status.AsOf = time.Now().Truncate(time.Second).UTC()
+		s.status.AsOf, s.status.AsOfInferred = time.Now().Truncate(time.Second).UTC(), false
 	}
 	if !s.options.Now.IsZero() {
 		s.status.AsOf, s.status.AsOfInferred = s.options.Now, false

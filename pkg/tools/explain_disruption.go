@@ -186,6 +186,6 @@ func (a *disruptionAnswer) write(p *page) {
 	}
 	p.table([]string{"pool", "nodes", "consolidation", "budget"}, rows)
 	for _, occasion := range a.Upcoming {
-		p.line("At %s (in %s) %s.", occasion.At, occasion.In, occasion.What)
+		p.line("At %s%s %s.", occasion.At, mark(occasion.At > a.Source.AsOf, " (in "+occasion.In+")"), occasion.What)
 	}
 }

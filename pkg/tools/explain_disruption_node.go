@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/termination"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 )
@@ -75,7 +76,10 @@ func disruptionNodeOf(q *question, s *disruption.Status) disruptionNode {
 	}
 	node.Expiry = "never"
 	if expiry := disruption.Expiry(q.View, s.Claim); !expiry.IsZero() {
-		node.Expiry = text.When(expiry, q.Now) + ", " + disruption.ExpiryTerms(s.Claim)
+		node.Expiry = text.When(expiry, q.Now) + ", " + disruption.ExpiryTerms(q.View, s.Claim)
+	}
+	if drain := nodeclass.BlockDrain(q.View, s.Claim); !drain.IsZero() {
+		node.Expiry += "; its capacity block is drained from " + text.When(drain, q.Now)
 	}
 	return node
 }

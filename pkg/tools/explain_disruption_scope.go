@@ -9,6 +9,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/termination"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
@@ -125,6 +126,8 @@ func (scope *disruptionScope) summary(q *question, review *disruption.Review, sp
 	switch {
 	case !q.Read(karpenter.KindNodeClaim):
 		return "What Karpenter may disrupt is unknown: no NodeClaims were read."
+	case len(review.Hosts) > 0 && !q.Read(karpenter.KindNodePool):
+		return "When Karpenter may disrupt is unknown: no NodePools were read, and so neither their policies nor their budgets."
 	case len(review.Hosts) == 0 && scope.aboutPods:
 		return scope.name + " has no pods on the nodes in question, so Karpenter evicts none."
 	case len(review.Hosts) == 0:
@@ -160,12 +163,16 @@ func unreadBlockers(q *question) string {
 
 // forcedAt is when a host goes whatever budgets say, and by what; zero if nothing will take it.
 func forcedAt(q *question, s *disruption.Status) (at time.Time, by string) {
-	if !s.Claim.BeforeV1() {
-		at, by = disruption.Expiry(q.View, s.Claim), "expiry"
+	consider := func(due time.Time, cause string) {
+		if !due.IsZero() && (at.IsZero() || due.Before(at)) {
+			at, by = due, cause
+		}
 	}
-	if due := termination.RepairAt(q.View, s.Host); !due.IsZero() && (at.IsZero() || due.Before(at)) {
-		return due, "repair"
+	if !disruption.ExpiryWaits(q.View, s.Claim) {
+		consider(disruption.Expiry(q.View, s.Claim), "expiry")
 	}
+	consider(termination.RepairAt(q.View, s.Host), "repair")
+	consider(nodeclass.BlockDrain(q.View, s.Claim), "drain of a capacity block")
 	return at, by
 }
 

@@ -25,7 +25,7 @@ var _ = register(tool[poolArguments, *poolAnswer]{
 })
 
 type poolArguments struct {
-	Name string `json:"name" required:"true" help:"The NodePool"`
+	Name string `json:"name" required:"true" help:"The NodePool" verbatim:"true"`
 }
 
 type poolAnswer struct {
@@ -75,6 +75,11 @@ func explainPool(q *question, arguments poolArguments) (*poolAnswer, error) {
 		a.AllowedNow = q.allowances(pool)
 	}
 	a.Summary += "."
+	for _, other := range q.Pools() {
+		if other != pool && other.Name == pool.Name {
+			a.note("There is also %s, which this is not about.", other.Ref())
+		}
+	}
 	return a, nil
 }
 

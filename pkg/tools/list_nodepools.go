@@ -31,7 +31,9 @@ type poolsAnswer struct {
 }
 
 type poolRow struct {
-	Name      string `json:"name"`
+	Name string `json:"name"`
+	// Kind is set only for a Provisioner.
+	Kind      string `json:"kind,omitempty"`
 	Readiness string `json:"readiness"`
 	NodeClass string `json:"nodeclass,omitempty"`
 	// Nodes is absent when claims were not read.
@@ -68,7 +70,7 @@ func listPools(q *question, _ struct{}) (*poolsAnswer, error) {
 }
 
 func (q *question) poolRow(pool *karpenter.Pool) poolRow {
-	row := poolRow{Name: pool.Name, Readiness: string(pool.Readiness()), NodeClass: pool.Template.Class.Name, Replicas: pool.Replicas, Weight: pool.Weight, Usage: map[string]string{}}
+	row := poolRow{Name: pool.Name, Kind: mark(pool.Type.Kind != string(karpenter.KindNodePool), pool.Type.Kind), Readiness: string(pool.Readiness()), NodeClass: pool.Template.Class.Name, Replicas: pool.Replicas, Weight: pool.Weight, Usage: map[string]string{}}
 	if q.Read(karpenter.KindNodeClaim) {
 		row.Nodes = countClaims(overview.Count(q.View, q.HostsOf(pool)))
 	}
@@ -78,7 +80,11 @@ func (q *question) poolRow(pool *karpenter.Pool) poolRow {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(pool.Limits))[:min(len(pool.Limits), 8)] {
-		row.Usage[string(name)] = text.Quantity(name, pool.Usage[name]) + "/" + text.Quantity(name, pool.Limits[name])
+		used := text.Quantity(name, pool.Usage[name])
+		if pool.Usage == nil && (row.Nodes == nil || row.Nodes.Total > 0) {
+			used = "?" // The pool has no status to say.
+		}
+		row.Usage[string(name)] = used + "/" + text.Quantity(name, pool.Limits[name])
 	}
 	return row
 }
@@ -91,6 +97,6 @@ func (r poolRow) replicas() string {
 
 func (a *poolsAnswer) write(p *page) {
 	p.table([]string{"NodePool", "readiness", "class", "nodes", "static replicas", "weight", "used/limit"}, lo.Map(a.NodePools, func(r poolRow, _ int) []string {
-		return []string{r.Name, r.Readiness, r.NodeClass, r.Nodes.String(), r.replicas(), mark(r.Weight != 0, fmt.Sprint(r.Weight)), r.usage()}
+		return []string{mark(r.Kind != "", r.Kind+"/") + r.Name, r.Readiness, r.NodeClass, r.Nodes.String(), r.replicas(), mark(r.Weight != 0, fmt.Sprint(r.Weight)), r.usage()}
 	}))
 }

@@ -23,6 +23,13 @@ func (q *question) notFound(kind karpenter.Kind, name string, known []string) er
 }
 
 func (q *question) pool(name string) (*karpenter.Pool, error) {
+	// During a migration a Provisioner and a NodePool may share a name.
+	if pool, found := lo.Find(q.Pools(), func(pool *karpenter.Pool) bool {
+		return strings.Contains(name, "/") && strings.EqualFold(pool.Ref(), name)
+	}); found {
+		return pool, nil
+	}
+	name = withoutKind(strings.TrimSpace(name))
 	if pool := q.Pool(name); pool != nil {
 		return pool, nil
 	}

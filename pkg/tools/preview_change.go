@@ -48,6 +48,9 @@ func previewChange(q *question, arguments previewArguments) (*previewAnswer, err
 		return nil, err
 	}
 	a := newPreviewAnswer(outcome, q.Now)
+	if outcome.Unvalidated {
+		q.otherGaps = append(q.otherGaps, gap{Kind: "CustomResourceDefinition", Reason: "not read", Fix: "preview against the live cluster or a snapshot of it, with get on customresourcedefinitions"})
+	}
 	if unreadCRD != nil {
 		a.note("%s", unreadCRD)
 	}

@@ -174,7 +174,7 @@ func historySummary(query timeline.Query, story timeline.Story, now time.Time) s
 	case story.Candidates:
 		return subject + "no eviction, and no removal of a node that could explain one, is on record" + span + "."
 	case len(counts) == 0:
-		return subject + "no launch, removal or edit is on record" + span + "."
+		return cmp.Or(subject+mark(subject != "", "no"), "No") + " launch, removal or edit is on record" + span + "."
 	}
 	return subject + strings.Join(counts, ", ") + span + "."
 }

@@ -76,7 +76,7 @@ func expireUnderBlockers(p *pass) []finding.Finding {
 		}
 		for _, host := range hold.Hosts {
 			// Before v1 expiry waits for such pods, and does not begin a drain.
-			if seen[host] || host.Claim.BeforeV1() || host.Claim.ExpireAfter == nil || host.Claim.TerminationGracePeriod != nil || host.Leaving {
+			if seen[host] || disruption.ExpiryWaits(p.View, host.Claim) || host.Claim.ExpireAfter == nil || host.Claim.TerminationGracePeriod != nil || host.Leaving {
 				continue
 			}
 			seen[host] = true

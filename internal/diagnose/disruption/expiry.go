@@ -14,7 +14,7 @@ const settling = 10 * time.Minute
 // budgets and pods say. Before, its pool's setting applies, and expiry waits for both.
 func Expiry(v *diagnose.View, claim *karpenter.Claim) time.Time {
 	lifetime := claim.ExpireAfter
-	if claim.BeforeV1() {
+	if claim.BeforeV1() || ExpiryWaits(v, claim) {
 		if pool := v.PoolOf(claim); pool != nil {
 			lifetime = pool.Template.ExpireAfter
 		}
@@ -23,4 +23,21 @@ func Expiry(v *diagnose.View, claim *karpenter.Claim) time.Time {
 		return time.Time{}
 	}
 	return claim.Created.Add(*lifetime)
+}
+
+// ExpiryWaits reports whether a claim's expiry obeys budgets and pods. The release decides, where it
+// is known: those on either side of 1.0 serve both APIs.
+func ExpiryWaits(v *diagnose.View, claim *karpenter.Claim) bool {
+	if v.ReleaseKnown() {
+		return v.Before(1, 0)
+	}
+	return claim.BeforeV1()
+}
+
+// waitingExpiry is a claim's expiry where that only makes it a candidate; otherwise zero.
+func waitingExpiry(v *diagnose.View, claim *karpenter.Claim) time.Time {
+	if !ExpiryWaits(v, claim) {
+		return time.Time{}
+	}
+	return Expiry(v, claim)
 }

@@ -93,7 +93,7 @@ func Examine(v *diagnose.View, hosts []*Profile, depth Depth) *Review {
 func (r *Review) group(hosts []*Profile) {
 	index := map[poolLabel]int{}
 	var label poolLabel
-	at := -1
+	at, beforeV1 := -1, r.view.Before(1, 0)
 	for i, p := range hosts {
 		if at < 0 || p.pool != label {
 			var known bool
@@ -104,6 +104,10 @@ func (r *Review) group(hosts []*Profile) {
 			}
 		}
 		r.Hosts[i].Profile, r.Hosts[i].Pool = p, r.pools[at].pool
+		if beforeV1 {
+			expiry := waitingExpiry(r.view, p.Claim)
+			r.Hosts[i].expired = !expiry.IsZero() && !expiry.After(r.view.Now)
+		}
 		if !p.Leaving {
 			r.pools[at].hosts = append(r.pools[at].hosts, &r.Hosts[i])
 		}
@@ -113,8 +117,8 @@ func (r *Review) group(hosts []*Profile) {
 
 // tally counts the hosts that one blocker holds, each under the most pressing reason.
 type tally struct {
-	hosts                []*Profile
-	drifted, empty, idle int
+	hosts                         []*Profile
+	drifted, expired, empty, idle int
 	// wanted counts those that Karpenter has a reason to take.
 	wanted int
 }
@@ -125,6 +129,11 @@ func (r *Review) count(t *tally, s *Status, cost, drift bool) {
 	case drift && s.IsDrifted:
 		t.drifted++
 		t.wanted++
+	case drift && s.expired && r.depth != DriftOnly:
+		t.expired++
+		t.wanted++
+		t.hosts = append(t.hosts, s.Profile)
+		return
 	case !cost || r.depth == DriftOnly:
 		return
 	case s.Empty:
@@ -143,6 +152,9 @@ func (t *tally) effect() string {
 	var parts []string
 	if t.drifted > 0 {
 		parts = append(parts, text.Count(t.drifted, "drifted node")+" from being replaced")
+	}
+	if t.expired > 0 {
+		parts = append(parts, text.Count(t.expired, "expired node")+" from being replaced")
 	}
 	if t.empty > 0 {
 		parts = append(parts, text.Count(t.empty, "empty node")+" from being removed")

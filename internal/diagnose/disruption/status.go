@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -19,6 +21,9 @@ type Status struct {
 	ForCost, ForDrift Track
 	// Move is what consolidation would do with it; nil if that was not simulated.
 	Move *Move
+
+	// expired is set where expiry waits, as before release 1.0, and so takes the same way as drift.
+	expired bool
 }
 
 // Track is what stands between a host and its disruption for one reason.
@@ -99,7 +104,7 @@ var priceCodes = codesOf(finding.DisruptionNoCheaperNode) | codesOf(finding.Disr
 // Standing is that of the track on which the host is closest to going.
 func (s *Status) Standing() Standing {
 	cost := s.CostStanding()
-	if drift := s.DriftStanding(); s.IsDrifted && slices.Index(Standings, drift) < slices.Index(Standings, cost) {
+	if drift := s.DriftStanding(); (s.IsDrifted || s.expired) && slices.Index(Standings, drift) < slices.Index(Standings, cost) {
 		return drift
 	}
 	return cost
@@ -164,6 +169,11 @@ func (s *Status) Earliest(v *diagnose.View) time.Time {
 	first := s.Opening(v, s.CostReason())
 	if s.IsDrifted {
 		first = earliest(first, s.Opening(v, Drifted))
+	}
+	if expiry := waitingExpiry(v, s.Claim); !expiry.IsZero() {
+		if open := s.Opening(v, Drifted); !open.IsZero() {
+			first = earliest(first, lo.Latest(expiry, open))
+		}
 	}
 	return first
 }

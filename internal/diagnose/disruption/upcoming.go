@@ -114,15 +114,15 @@ func (r *Review) hostOccasions(group poolHosts, span time.Duration) []Occasion {
 		occasions = append(occasions, freed.occasion(v.Now, "becomes a candidate", "become candidates", ""))
 	}
 	if expiring.count > 0 {
-		occasions = append(occasions, expiring.occasion(v.Now, "expires", "expire", ", "+ExpiryTerms(expiring.leader.Claim)))
+		occasions = append(occasions, expiring.occasion(v.Now, "expires", "expire", ", "+ExpiryTerms(v, expiring.leader.Claim)))
 	}
 	return occasions
 }
 
 // ExpiryTerms says what can hold up a claim's expiry.
-func ExpiryTerms(claim *karpenter.Claim) string {
+func ExpiryTerms(v *diagnose.View, claim *karpenter.Claim) string {
 	switch {
-	case claim.BeforeV1():
+	case ExpiryWaits(v, claim):
 		return "which before release 1.0 waits for budgets, PDBs and opt-outs"
 	case claim.TerminationGracePeriod != nil:
 		return "whatever budgets say; pods that block the drain are deleted within " + text.Duration(*claim.TerminationGracePeriod)

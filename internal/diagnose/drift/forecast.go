@@ -111,9 +111,10 @@ func (f *Forecast) Causes(claim *karpenter.Claim) []Cause {
 		add(f.bySubnet(claim))
 		add(f.byReservation(claim))
 	}
-	if claim.Drifted() && f.reported(claim) == finding.DriftOther {
-		add(Cause{Code: finding.DriftOther, Subject: f.poolRef}, true)
-	}
+	// Karpenter's word stands for a cause that we cannot check.
+	reported := f.reported(claim)
+	ofClass := reported != "" && reported != finding.DriftNodePool && reported != finding.DriftRequirements
+	add(Cause{Code: reported, Subject: f.poolRef}, reported == finding.DriftOther || ofClass && (f.class == nil || f.resolved == nil))
 	return causes
 }
 

@@ -92,6 +92,14 @@ func PoolHealth(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
 			Fix:      "Find the cause in its newest claim with list_nodeclaims nodepool=" + pool.Name + ", or in past ones with show_history.",
 		})
 	}
+	if on, known := v.Controller().Gate("StaticCapacity", false); pool.Static() && known && !on {
+		findings = append(findings, finding.Finding{
+			Code: finding.NodePoolInvalid, Severity: finding.Critical, Confidence: finding.Confirmed, Subject: pool.Ref(),
+			Summary:  fmt.Sprintf("NodePool %s has replicas while the StaticCapacity feature gate is off, so it launches nothing.", pool.Name),
+			Evidence: []finding.Evidence{{Object: pool.Ref(), Field: "spec.replicas", Value: fmt.Sprint(*pool.Replicas)}},
+			Fix:      "Turn the gate on (Helm: settings.featureGates.staticCapacity).",
+		})
+	}
 	if len(pool.Problems) > 0 {
 		f := finding.Finding{
 			Code: finding.NodePoolInvalid, Severity: finding.Warning, Confidence: finding.Likely, Subject: pool.Ref(),

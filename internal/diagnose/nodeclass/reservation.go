@@ -74,3 +74,19 @@ func ClaimsOn(v *diagnose.View, class *karpenter.Class, reservation karpenter.Re
 		return claim.Name, claim.CapacityType == "reserved" && claim.Labels[label] == reservation.ID
 	})
 }
+
+// BlockDrain is when Karpenter starts to drain a claim because its capacity block ends; zero if it is on none.
+func BlockDrain(v *diagnose.View, claim *karpenter.Claim) time.Time {
+	if claim.CapacityType != "reserved" {
+		return time.Time{}
+	}
+	if class := v.ClassOfClaim(claim); class != nil {
+		id := claim.Labels[provider.Of(class.Type.Group).ReservationIDLabel]
+		for _, reservation := range class.Reservations {
+			if reservation.ID == id && reservation.Type == "capacity-block" && !reservation.End.IsZero() {
+				return reservation.End.Add(-blockDrainLead)
+			}
+		}
+	}
+	return time.Time{}
+}

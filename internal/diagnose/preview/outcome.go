@@ -25,6 +25,8 @@ type Outcome struct {
 	Objects  []Object
 	// Skipped are the objects that have no bearing on Karpenter.
 	Skipped []string
+	// Unvalidated is set when a manifest of a kind without a readable CRD was taken on trust.
+	Unvalidated bool
 
 	// Replaced are the nodes that would newly drift, or be deleted. Whether MaybeReplaced would depends
 	// on what the cluster does not show. AlreadyDrifted stay drifted, and Undrifted cease to be.
@@ -122,7 +124,7 @@ func (t *trial) conclude() {
 	if more := len(t.Notes) - mostNotes; more > 1 {
 		t.Notes = append(t.Notes[:mostNotes], fmt.Sprintf("%d more notes: preview fewer objects at a time to see them.", more))
 	}
-	if len(t.unvalidated) > 0 {
+	if t.Unvalidated = len(t.unvalidated) > 0; t.Unvalidated {
 		t.note("Not validated, since no CRD could be read for %s; the defaults that we know were applied.", listed(lo.Uniq(t.unvalidated)))
 	}
 	t.Summary = strings.Join(lo.Compact([]string{t.sayRefused(), t.sayNodes(), t.sayPods(), t.sayPlaced()}), " ")

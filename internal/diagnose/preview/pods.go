@@ -104,7 +104,10 @@ func (t *trial) findStranded() {
 	for i := range t.pools {
 		if p := &t.pools[i]; t.narrows(p) && t.before.Read(karpenter.KindPod) {
 			for _, host := range t.before.HostsOf(p.before) {
-				running.add(host.Load.Pods, p)
+				// Deleting a pool takes only the claims that it owns.
+				if p.after != nil || host.Claim.Pool.Source == karpenter.LinkedByOwner && host.Claim.BelongsTo(p.before) {
+					running.add(host.Load.Pods, p)
+				}
 			}
 		}
 	}

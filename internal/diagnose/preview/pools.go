@@ -12,9 +12,11 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/internal/catalog"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/audit"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -26,6 +28,7 @@ func (t *trial) checkPools() {
 		if p.after == nil || !p.mayDrift {
 			continue
 		}
+		t.checkExpiry(p)
 		faults := t.faultsOf(t.after, p.after)
 		if len(faults) > 0 && p.before != nil {
 			known := t.faultsOf(t.before, p.before)
@@ -111,6 +114,31 @@ func (t *trial) checkScale(p *touchedPool) {
 		Fix:     "Lower replicas in steps if their pods must not move at once.",
 	}
 	f.Add(p.after.Ref(), "spec.replicas", fmt.Sprint(*p.after.Replicas))
+	t.Findings = append(t.Findings, f)
+}
+
+// checkExpiry is for releases before 1.0, which apply a pool's present expiry to the nodes that it has.
+func (t *trial) checkExpiry(p *touchedPool) {
+	if p.before == nil || !t.before.Before(1, 0) {
+		return
+	}
+	expired := func(v *diagnose.View, claim *karpenter.Claim) bool {
+		expiry := disruption.Expiry(v, claim)
+		return !expiry.IsZero() && !expiry.After(v.Now)
+	}
+	due := lo.FilterMap(t.before.HostsOf(p.before), func(host state.Host, _ int) (string, bool) {
+		return host.Name(), staying(host) && expired(t.after, host.Claim) && !expired(t.before, host.Claim)
+	})
+	if len(due) == 0 {
+		return
+	}
+	t.leaving += len(due)
+	f := finding.Finding{
+		Code: finding.PreviewReplacesNodes, Severity: finding.Warning, Confidence: finding.Confirmed, Subject: p.after.Ref(),
+		Summary: fmt.Sprintf("%s of %s would expire at once, as budgets and PDBs allow.", text.Count(len(due), "node"), p.after.Ref()),
+		Fix:     "Shorten the expiry in steps if their pods must not move at once.",
+	}
+	f.Covers(due)
 	t.Findings = append(t.Findings, f)
 }
 

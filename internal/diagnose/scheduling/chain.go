@@ -111,6 +111,9 @@ func (w *Waiting) unexplained(v *diagnose.View, s *seats) []finding.Finding {
 // withClaim explains pods for which Karpenter has made a claim.
 func (w *Waiting) withClaim(v *diagnose.View, s *seats) []finding.Finding {
 	c, claim := w.choice, s.claims[0]
+	if findings := down(v); len(findings) > 0 && claim.Progress.Stage == karpenter.StageLaunch && !claim.Progress.Failed {
+		return findings // the launch was never tried
+	}
 	if findings := slices.Concat(c.imageless(v), explainClaims(v, s.claims)); len(findings) > 0 {
 		if !s.nominated && findings[0].Code != finding.ImageArchitectureMissing {
 			findings = asLikely(findings)

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/controller"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/provider"
@@ -141,6 +142,12 @@ func (a *ailing) outlook(v *diagnose.View, f *finding.Finding) string {
 	case known && !on:
 		f.Code, f.Fix = finding.RepairDisabled, "Turn on the NodeRepair feature gate (Helm: settings.featureGates.nodeRepair), or replace it by hand:"
 		return "Repair will not replace it: the NodeRepair feature gate is off."
+	case len(controller.Down(v)) > 0:
+		f.Code, f.Fix = finding.RepairBlocked, "Bring the controller back. Then wait, or replace it by hand:"
+		return "Nothing replaces it while Karpenter's controller is down."
+	case a.Condition.Since.IsZero():
+		f.Confidence = finding.Likely
+		return "When repair replaces it is unknown: the condition has no time."
 	case a.Due.IsZero():
 		f.Confidence = finding.Likely
 		return "Whether and when repair replaces it is unknown: that is up to this provider's policies."
@@ -174,7 +181,7 @@ func repairGate(v *diagnose.View, cloud *provider.Provider) (on, known bool) {
 // RepairAt is when repair deletes a host; zero if it is healthy, or repair is off, blocked or out of sight.
 func RepairAt(v *diagnose.View, host state.Host) time.Time {
 	fault, unhealthy := FaultOf(v, host)
-	if !unhealthy || host.Claim.Progress.Stage != karpenter.StageDone || v.Before(1, 1) {
+	if !unhealthy || host.Claim.Progress.Stage != karpenter.StageDone || v.Before(1, 1) || fault.Condition.Since.IsZero() || len(controller.Down(v)) > 0 {
 		return time.Time{}
 	}
 	cloud := v.Provider(host.Claim.Class)
