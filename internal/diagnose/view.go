@@ -24,7 +24,10 @@ type View struct {
 	unread  []karpenter.Kind
 	missed  *[]karpenter.Kind
 	results map[any]any
-	metrics *metricsInput
+	// Rules ask for these once a node.
+	controller *state.Controller
+	provider   *provider.Provider
+	metrics    *metricsInput
 }
 
 // NewView views a cluster at a time, with the kinds that could not be read.
@@ -35,7 +38,7 @@ func NewView(cluster *state.Cluster, now time.Time, unread ...karpenter.Kind) *V
 // With returns the same view of another cluster, such as a fork.
 func (v *View) With(cluster *state.Cluster) *View {
 	other := *v
-	other.Cluster, other.results = cluster, map[any]any{}
+	other.Cluster, other.results, other.controller, other.provider = cluster, map[any]any{}, nil, nil
 	return &other
 }
 
@@ -77,6 +80,21 @@ func (v *View) Provider(ref karpenter.ClassRef) *provider.Provider {
 
 // MainProvider returns the provider of most of the cluster's pools, or else of its classes.
 func (v *View) MainProvider() *provider.Provider {
+	if v.provider == nil {
+		v.provider = v.findMainProvider()
+	}
+	return v.provider
+}
+
+// Controller returns the controller. It is never nil.
+func (v *View) Controller() *state.Controller {
+	if v.controller == nil {
+		v.controller = v.Cluster.Controller()
+	}
+	return v.controller
+}
+
+func (v *View) findMainProvider() *provider.Provider {
 	type main struct{}
 	return state.Memo(v.Cluster, main{}, func() *provider.Provider {
 		votes, best := map[string]int{}, ""

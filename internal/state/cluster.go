@@ -37,6 +37,7 @@ type tables struct {
 	nodesByProviderID table[*Node]
 
 	claimsByAlias table[*karpenter.Claim]
+	starting      table[*karpenter.Claim]
 	hosts         table[Host]
 	hostsByPool   table[Host]
 	hostsByType   table[Host]
@@ -76,7 +77,7 @@ func newTables() tables {
 func (t *tables) share() {
 	for _, each := range []interface{ share() }{
 		&t.pools, &t.claims, &t.classes, &t.overlays, &t.manifests, &t.nodes, &t.nodesByProviderID,
-		&t.claimsByAlias, &t.hosts, &t.hostsByPool, &t.hostsByType,
+		&t.claimsByAlias, &t.starting, &t.hosts, &t.hostsByPool, &t.hostsByType,
 		&t.pods, &t.podsByTemplate, &t.loads, &t.pending, &t.templates, &t.daemonSets,
 		&t.events, &t.eventsByObject, &t.eventsByReason, &t.pdbs, &t.namespaces,
 		&t.volumes, &t.volumeClaims, &t.storageClasses, &t.attachments, &t.deployments, &t.leases, &t.revisions,
@@ -105,6 +106,9 @@ func (c *Cluster) Claims() []*karpenter.Claim {
 	type all struct{}
 	return Memo(c, all{}, c.claims.values)
 }
+
+// Starting returns the claims that have not passed every stage, by name.
+func (c *Cluster) Starting() []*karpenter.Claim { return c.starting.values() }
 
 // Claim returns the claim of a name.
 func (c *Cluster) Claim(name string) *karpenter.Claim { return first(c.claims.under(name + separator)) }

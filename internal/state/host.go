@@ -138,6 +138,11 @@ func (t *tables) writeClaim(u update) Change {
 	for _, key := range aliasKeys(after) {
 		t.claimsByAlias.rows.Set(key, after)
 	}
+	if key := karpenterKey(u.kind, u.name); after != nil && after.Progress.Stage != karpenter.StageDone {
+		t.starting.rows.Set(key, after)
+	} else {
+		t.starting.rows.Delete(key)
+	}
 	t.rejoin(before, after)
 	return change
 }

@@ -14,6 +14,8 @@ type Node struct {
 	Name       string
 	ProviderID string
 	Labels     map[string]string
+	// Pool repeats the NodePool label.
+	Pool string
 	// Annotations are only Karpenter's own.
 	Annotations map[string]string
 	Finalizers  []string
@@ -61,6 +63,7 @@ func (s *Store) reduceNode(source *corev1.Node) *Node {
 		Taints: source.Spec.Taints, Unschedulable: source.Spec.Unschedulable,
 		Capacity: s.shared.resources(source.Status.Capacity), Allocatable: s.shared.resources(source.Status.Allocatable),
 		Conditions: make([]NodeCondition, len(source.Status.Conditions)), KubeletVersion: word(source.Status.NodeInfo.KubeletVersion),
+		Pool:        word(source.Labels[karpenter.LabelNodePool]),
 		Initialized: source.Labels[karpenter.LabelInitialized] == "true",
 		CPU:         source.Status.Allocatable.Cpu().MilliValue(), Memory: source.Status.Allocatable.Memory().Value(),
 	}

@@ -61,7 +61,7 @@ func sameInstallation(pool *karpenter.Pool, claim *karpenter.Claim) bool {
 func unlaunched(v *diagnose.View) []*karpenter.Claim {
 	type key struct{}
 	return diagnose.Once(v, key{}, func() []*karpenter.Claim {
-		claims := lo.Filter(v.Claims(), func(claim *karpenter.Claim, _ int) bool {
+		claims := lo.Filter(v.Starting(), func(claim *karpenter.Claim, _ int) bool {
 			return claim.ProviderID == "" && claim.Progress.Stage == karpenter.StageLaunch && !claim.Terminating() && lifecycle.Troubled(v, claim)
 		})
 		slices.SortStableFunc(claims, func(a, b *karpenter.Claim) int { return a.Created.Compare(b.Created) })

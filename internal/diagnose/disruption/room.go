@@ -54,7 +54,7 @@ func foreignNodes(c *state.Cluster) []*state.Node {
 	type all struct{}
 	return state.Remember(c, all{}, c.Revision(karpenter.KindNode), func() []*state.Node {
 		return slices.DeleteFunc(slices.Clone(c.Nodes()), func(node *state.Node) bool {
-			return node.Initialized || !node.Ready || !node.Deleted.IsZero() || node.Labels[karpenter.LabelNodePool] != "" || node.Labels[karpenter.LabelProvisioner] != ""
+			return node.Initialized || !node.Ready || !node.Deleted.IsZero() || node.Pool != "" || node.Labels[karpenter.LabelProvisioner] != ""
 		})
 	})
 }

@@ -47,7 +47,7 @@ func Explain(v *diagnose.View, claim *karpenter.Claim) []finding.Finding {
 
 // Findings explains every troubled claim and every pool's recent failures.
 func Findings(v *diagnose.View) []finding.Finding {
-	findings := ExplainAll(v, v.Claims())
+	findings := ExplainAll(v, v.Starting())
 	for _, pool := range v.Pools() {
 		findings = append(findings, RecentFailures(v, pool)...)
 	}

@@ -82,8 +82,8 @@ func OfPool(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
 // InPool is [OfPool] with the pool's failing claims, and whatever stops the controller.
 func InPool(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
 	var claims []*karpenter.Claim
-	for _, claim := range v.Claims() {
-		if claim.Pool.Label == pool.Name && claim.Progress.Stage != karpenter.StageDone {
+	for _, claim := range v.Starting() {
+		if claim.Pool.Label == pool.Name {
 			claims = append(claims, claim)
 		}
 	}

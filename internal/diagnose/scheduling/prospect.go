@@ -12,6 +12,7 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
@@ -125,6 +126,25 @@ func (p *prospect) reject() *rejection {
 // FitsPool says whether a pool's configuration takes a pod, whatever its limits, its readiness and other pods.
 func FitsPool(v *diagnose.View, pod Pod, pool *karpenter.Pool) Verdict {
 	l, d, volumes := launcherOf(v, pool), demandOf(v, pod.Needs), volumesOf(v, pod)
+	type key struct {
+		needs               [32]byte
+		kind, name, volumes string
+	}
+	type version struct {
+		launcher *launcher
+		demand   *demand
+	}
+	best := state.Remember(v.Cluster, key{pod.ID(), pool.Type.Kind, pool.Name, volumes.signature}, version{l, d}, func() Verdict { return l.bestFit(d, volumes) })
+	if best != No && ignoredForSpec(v, pod) != nil {
+		return No
+	}
+	if volumes.unknown || d.UsesDRA {
+		return min(best, Maybe)
+	}
+	return best
+}
+
+func (l *launcher) bestFit(d *demand, volumes *volumes) Verdict {
 	best := No
 	for i := range d.steps {
 		for _, place := range volumes.places {
@@ -135,12 +155,6 @@ func FitsPool(v *diagnose.View, pod Pod, pool *karpenter.Pool) Verdict {
 		if best == Yes || best == Maybe && len(d.steps) == 2 {
 			break
 		}
-	}
-	if best != No && ignoredForSpec(v, pod) != nil {
-		return No
-	}
-	if volumes.unknown || d.UsesDRA {
-		return min(best, Maybe)
 	}
 	return best
 }

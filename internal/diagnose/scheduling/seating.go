@@ -25,7 +25,8 @@ const (
 // seating ties pending pods to the claims that were made for them: by Karpenter's events, and where
 // those have expired or were not read, by what each claim requests.
 type seating struct {
-	view *diagnose.View
+	asked int
+	view  *diagnose.View
 	// nominations are each pod's newest, by namespace and name.
 	nominations map[[2]string]*state.Event
 	// underWay are the claims that have no working node yet, by pool.
@@ -56,17 +57,33 @@ type seats struct {
 
 func (s *seating) prepare() {
 	v := s.view
-	events := v.EventsWithReason(nominatedReason, v.Now.Add(-nominationLife))
-	s.nominations, s.underWay, s.benches = make(map[[2]string]*state.Event, len(events)), map[string][]*bench{}, map[*karpenter.Claim]*bench{}
-	for _, event := range events {
-		s.nominations[[2]string{event.Namespace, event.Name}] = event
-	}
-	for _, claim := range v.Claims() {
-		if claim.Progress.Stage != karpenter.StageDone && !claim.Terminating() {
+	s.underWay, s.benches = map[string][]*bench{}, map[*karpenter.Claim]*bench{}
+	for _, claim := range v.Starting() {
+		if !claim.Terminating() {
 			b := &bench{claim: claim, left: catalog.AmountsOf(claim.Requests, catalog.Amounts{catalog.Pods: catalog.Plenty})}
 			s.underWay[claim.Pool.Name], s.benches[claim] = append(s.underWay[claim.Pool.Name], b), b
 		}
 	}
+}
+
+// fewPods is how many pods are looked up one by one before an index of all nominations is cheaper.
+const fewPods = 200
+
+// nomination is a pod's newest, or nil.
+func (s *seating) nomination(pod *state.Pod) *state.Event {
+	since := s.view.Now.Add(-nominationLife)
+	if s.asked++; s.asked <= fewPods {
+		event, _, _ := lo.FindLastIndexOf(s.view.EventsAbout("Pod", pod.Namespace, pod.Name), func(e *state.Event) bool { return e.Reason == nominatedReason && !e.Last.Before(since) })
+		return event
+	}
+	if s.nominations == nil {
+		events := s.view.EventsWithReason(nominatedReason, since)
+		s.nominations = make(map[[2]string]*state.Event, len(events))
+		for _, event := range events {
+			s.nominations[[2]string{event.Namespace, event.Name}] = event
+		}
+	}
+	return s.nominations[[2]string{pod.Namespace, pod.Name}]
 }
 
 // claimNamedBy reads "Pod should schedule on: nodeclaim/NAME, node/NAME". It is empty for a node that is not Karpenter's.
@@ -81,13 +98,13 @@ func claimNamedBy(event *state.Event) string {
 }
 
 func (s *seating) seat(c *choice, pods []*state.Pod) *seats {
-	if s.nominations == nil {
+	if s.benches == nil {
 		s.prepare()
 	}
 	all := &seats{}
 	gone := ""
 	for _, pod := range pods {
-		event := s.nominations[[2]string{pod.Namespace, pod.Name}]
+		event := s.nomination(pod)
 		if event == nil || event.Last.Before(pod.Created()) {
 			all.standing = append(all.standing, pod)
 			continue

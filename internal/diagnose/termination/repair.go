@@ -202,11 +202,14 @@ func share(v *diagnose.View, cloud *provider.Provider, claim *karpenter.Claim) (
 	tallies := state.Memo(v.Cluster, byPool{cloud.Group}, func() map[string]*tally {
 		tallies := map[string]*tally{"": {}}
 		for _, node := range v.Nodes() {
-			pool := node.Labels[karpenter.LabelNodePool]
+			pool := node.Pool
 			if tallies[pool] == nil {
 				tallies[pool] = &tally{}
 			}
-			_, sick := faultBy(cloud.RepairPolicies, node)
+			sick := troubled(node)
+			if sick {
+				_, sick = faultBy(cloud.RepairPolicies, node)
+			}
 			for _, t := range slices.Compact([]*tally{tallies[""], tallies[pool]}) {
 				if t.total++; sick {
 					t.unhealthy++
