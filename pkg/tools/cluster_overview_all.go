@@ -57,8 +57,14 @@ func everyClusterOverview(ctx context.Context, box *Toolbox, contextName string)
 	return a, true, nil
 }
 
-func (t *Toolbox) clusterRow(ctx context.Context, name string) clusterRow {
-	row := clusterRow{Context: name}
+func (t *Toolbox) clusterRow(ctx context.Context, name string) (row clusterRow) {
+	row.Context = name
+	// This goroutine is ours, so the transport's recovery does not cover it.
+	defer func() {
+		if cause := recover(); cause != nil {
+			row = clusterRow{Context: name, Error: "internal error: " + text.Quote(fmt.Sprint(cause))}
+		}
+	}()
 	err := t.ask(ctx, name, everyKind, func(q *question) error {
 		a, err := clusterOverview(q, struct{}{})
 		if err != nil {

@@ -25,6 +25,7 @@ func TestCorners(t *testing.T) {
 		{"v1-on-037", "explain_disruption", database, "0 nodes will be deleted regardless", "whatever budgets say"},
 		{"beta-on-10", "explain_disruption", database, "1 node will be deleted regardless", "before release 1.0"},
 		{"noclass", "preview_change", []any{"kind", "NodePool", "name", "web", "patch", `{"spec":{"weight":5}}`}, "drifted already", "no longer be drifted"},
+		{"noclass", "show_drift", nil, "is not there to compare with", "no longer show"},
 		{"nopools", "explain_disruption", database, "is unknown: no NodePools were read", "will not choose"},
 		{"down-claim", "explain_pending_pods", nil, "critical controller.down", "launch.failed"},
 		{"static-off", "explain_nodepool", []any{"name", "web"}, "StaticCapacity feature gate is off", "likely"},

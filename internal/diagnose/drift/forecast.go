@@ -91,6 +91,20 @@ func (f *Forecast) comparePools(before, after *diagnose.View) {
 // Causes returns why a claim of the pool drifts, in the order in which Karpenter checks. A claim that
 // is drifted now and has no cause here stops being so.
 func (f *Forecast) Causes(claim *karpenter.Claim) []Cause {
+	causes := f.shown(claim)
+	// With no class to check it against, Karpenter's word stands.
+	switch reported := f.reported(claim); reported {
+	case "", finding.DriftNodePool, finding.DriftRequirements, finding.DriftOther:
+	default:
+		if f.class == nil || f.resolved == nil {
+			causes = append(causes, Cause{Code: reported, Subject: f.poolRef})
+		}
+	}
+	return causes
+}
+
+// shown are the causes that the objects bear out, and the one that no object could.
+func (f *Forecast) shown(claim *karpenter.Claim) []Cause {
 	if claim.Progress.Stage == karpenter.StageLaunch {
 		return nil
 	}
@@ -111,10 +125,7 @@ func (f *Forecast) Causes(claim *karpenter.Claim) []Cause {
 		add(f.bySubnet(claim))
 		add(f.byReservation(claim))
 	}
-	// Karpenter's word stands for a cause that we cannot check.
-	reported := f.reported(claim)
-	ofClass := reported != "" && reported != finding.DriftNodePool && reported != finding.DriftRequirements
-	add(Cause{Code: reported, Subject: f.poolRef}, reported == finding.DriftOther || ofClass && (f.class == nil || f.resolved == nil))
+	add(Cause{Code: finding.DriftOther, Subject: f.poolRef}, f.reported(claim) == finding.DriftOther)
 	return causes
 }
 

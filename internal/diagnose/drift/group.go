@@ -82,7 +82,7 @@ func sortClaims(f *Forecast, hosts []*disruption.Profile) *sorting {
 	}
 	for i, p := range hosts {
 		s.claims[i] = p.Claim
-		causes := f.Causes(p.Claim)
+		causes := f.shown(p.Claim)
 		if !p.IsDrifted {
 			if len(causes) > 0 && !p.Claim.Terminating() {
 				s.unmarked++
