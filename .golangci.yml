@@ -79,6 +79,8 @@ linters:
     rules:
       # A test's builder names an argument for its reader, even while every case gives the same one.
       - { path: _test\.go, linters: [unparam] }
+      # The lab's builders read as a language.
+      - { path: _test\.go, linters: [revive], text: dot-imports }
 
 formatters:
   enable: [gofmt, goimports]

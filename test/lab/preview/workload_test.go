@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/samber/lo"
@@ -20,11 +21,7 @@ func affinity(when, terms string) AppOption {
 }
 
 func needs(expressions ...string) AppOption {
-	terms := ""
-	for _, expression := range expressions {
-		terms += "{matchExpressions: [" + expression + "]}, "
-	}
-	return affinity("required", "{nodeSelectorTerms: ["+terms+"]}")
+	return affinity("required", "{nodeSelectorTerms: [{matchExpressions: ["+strings.Join(expressions, "]}, {matchExpressions: [")+"]}]}")
 }
 
 func prefers(expression string) AppOption {

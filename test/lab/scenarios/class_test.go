@@ -37,7 +37,7 @@ var classes = scenario{
 			Class("sale", `capacityReservationSelectorTerms: [{id: cr-0e0de0de0de0de0de}]`),
 			Class("season", `capacityReservationSelectorTerms: [{tags: {use: season}}]`),
 			Class("lapsed", `capacityReservationSelectorTerms: [{id: cr-00000000000000bad}]`),
-			Pool("orphan", OnClass("defualt")), Pool("legacy", OnClass("retired")), Pool("trial", OnClass("sandbox")), Pool("backoffice", OnClass("isolated")),
+			Pool("orphan", OnClass("defualt")), Pool("legacy", OnClass("retired")), Pool("trial", OnClass("sandbox")), Pool("backoffice", OnClass("isolated")), //nolint:misspell // The typo is the fault.
 			Pool("intranet", OnClass("firewalled")), Pool("platform", OnClass("custom")), Pool("solver", OnClass("racked")), Pool("modern", OnClass("current")),
 			Pool("sale", OnClass("sale"), reserved), Pool("season", OnClass("season"), reserved),
 			Pool("doubled", Template(`taints: [{key: dedicated, value: a, effect: NoSchedule}, {key: dedicated, value: b, effect: NoSchedule}]`)),
@@ -63,7 +63,7 @@ var classes = scenario{
 		c.sleepUntil(stale)
 	},
 	cases: []question{
-		pool("orphan").finds(f.NodeClassMissing).says("defualt").because("the class's name has a typo"),
+		pool("orphan").finds(f.NodeClassMissing).says("defualt").because("the class's name has a typo"), //nolint:misspell // The typo is the fault.
 		pods("orphan").finds(f.NodeClassMissing).because("from the pod through its pool to the class"),
 		pool("legacy").finds(f.NodeClassTerminating).says("retired").never("nodeclass.missing").because("a node still holds the deleted class"),
 		class("isolated").finds(f.NodeClassNoSubnets).says("subnet-0feedfeedfeedfeed").never("nodeclass.validation_failed").because("the subnet with that ID is gone"),

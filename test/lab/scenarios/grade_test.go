@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	f "github.com/karpentermcp/karpenter-mcp/internal/finding"
 	. "github.com/karpentermcp/karpenter-mcp/test/lab/harness"
@@ -12,13 +12,13 @@ import (
 
 func TestGradingRefusesWrongAnswers(t *testing.T) {
 	answer := Answer{Text: "Subnet A is full", Structured: []byte(`{"summary":"subnet"}`), Findings: []Finding{{Code: "launch.subnet_exhausted"}, {Code: "controller.stalled"}}}
-	assert.NoError(t, claim("x").finds(f.LaunchSubnetExhausted).says("SUBNET").never("pod.").grade(answer))
-	assert.NoError(t, overview().finds(f.ControllerStalled).grade(answer))
+	require.NoError(t, claim("x").finds(f.LaunchSubnetExhausted).says("SUBNET").never("pod.").grade(answer))
+	require.NoError(t, overview().finds(f.ControllerStalled).grade(answer))
 
-	assert.ErrorContains(t, claim("x").finds(f.ControllerStalled).grade(answer), "want controller.stalled")
-	assert.ErrorContains(t, overview().never("launch.").grade(answer), "false finding")
-	assert.ErrorContains(t, overview().says("quota").grade(answer), "text lacks")
-	assert.ErrorContains(t, overview().says("full").grade(answer), "structured form lacks")
-	assert.ErrorContains(t, overview().grade(Answer{Text: Canary + "env"}), "secret")
-	assert.ErrorContains(t, overview().grade(Answer{Text: strings.Repeat("x", maxAnswer+1)}), "8001 bytes")
+	require.ErrorContains(t, claim("x").finds(f.ControllerStalled).grade(answer), "want controller.stalled")
+	require.ErrorContains(t, overview().never("launch.").grade(answer), "false finding")
+	require.ErrorContains(t, overview().says("quota").grade(answer), "text lacks")
+	require.ErrorContains(t, overview().says("full").grade(answer), "structured form lacks")
+	require.ErrorContains(t, overview().grade(Answer{Text: Canary + "env"}), "secret")
+	require.ErrorContains(t, overview().grade(Answer{Text: strings.Repeat("x", maxAnswer+1)}), "8001 bytes")
 }

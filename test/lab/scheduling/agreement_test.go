@@ -30,7 +30,7 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 	"github.com/karpentermcp/karpenter-mcp/pkg/kube"
-	. "github.com/karpentermcp/karpenter-mcp/test/lab/harness" //nolint:staticcheck // The builders read as a language.
+	. "github.com/karpentermcp/karpenter-mcp/test/lab/harness"
 	"github.com/karpentermcp/karpenter-mcp/test/lab/world"
 )
 

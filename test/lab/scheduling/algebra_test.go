@@ -44,9 +44,9 @@ func some[T any](d dice, most int, from ...T) []T {
 	return lo.Map(d.Perm(len(from))[:1+d.IntN(min(most, len(from)))], func(i, _ int) T { return from[i] })
 }
 
-func (d dice) requirements() (ours requirement.Set, real theirs.Requirements) {
+func (d dice) requirements() (ours requirement.Set, genuine theirs.Requirements) {
 	var written []karpenter.Requirement
-	real = theirs.NewRequirements()
+	genuine = theirs.NewRequirements()
 	for range d.IntN(6) {
 		r := karpenter.Requirement{Key: pick(d, algebraKeys...), Operator: pick(d, operators...), MinValues: pick(d, 0, 0, 1, 3)}
 		switch r.Operator {
@@ -57,9 +57,9 @@ func (d dice) requirements() (ours requirement.Set, real theirs.Requirements) {
 			r.Values = []string{pick(d, numbers...)}
 		}
 		written = append(written, r)
-		real.Add(theirs.NewRequirementWithFlexibility(r.Key, r.Operator, lo.EmptyableToPtr(r.MinValues), r.Values...))
+		genuine.Add(theirs.NewRequirementWithFlexibility(r.Key, r.Operator, lo.EmptyableToPtr(r.MinValues), r.Values...))
 	}
-	return requirement.New(written...), real
+	return requirement.New(written...), genuine
 }
 
 func TestRequirementAlgebraAgreesWithKarpenter(t *testing.T) {
@@ -84,11 +84,11 @@ func TestRequirementAlgebraAgreesWithKarpenter(t *testing.T) {
 		realNode.Add(realPod.Values()...)
 		require.Len(t, both, len(realNode))
 		for _, c := range both {
-			real := realNode.Get(c.Key)
-			require.Equal(t, lo.FromPtr(real.MinValues), c.MinValues, real)
-			agree("empty", real.Operator() == corev1.NodeSelectorOpDoesNotExist, c.Empty())
+			genuine := realNode.Get(c.Key)
+			require.Equal(t, lo.FromPtr(genuine.MinValues), c.MinValues, genuine)
+			agree("empty", genuine.Operator() == corev1.NodeSelectorOpDoesNotExist, c.Empty())
 			for _, word := range words {
-				agree("allows", real.Has(word), c.Allows(word))
+				agree("allows", genuine.Has(word), c.Allows(word))
 			}
 		}
 	}

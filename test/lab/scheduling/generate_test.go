@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	. "github.com/karpentermcp/karpenter-mcp/test/lab/harness" //nolint:staticcheck // The builders read as a language.
+	. "github.com/karpentermcp/karpenter-mcp/test/lab/harness"
 )
 
 // pair is a pod with the pools that are its alone: they carry team=name, which it selects.
