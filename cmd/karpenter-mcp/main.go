@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 )
 
@@ -29,13 +28,8 @@ func usageErrorf(format string, args ...any) error {
 	return statusError{exitUsage, fmt.Errorf(format, args...)}
 }
 
-// gcPercent is half of Go's default. Nearly all of the heap is the cluster's model, which lives on.
-const gcPercent = 50
-
 func main() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	os.Exit(run(ctx))

@@ -97,3 +97,11 @@ func BenchmarkTools(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkFirstSync is for profiles of reading a cluster.
+func BenchmarkFirstSync(b *testing.B) {
+	s := openStage(b, *profiledNodes)
+	for b.Loop() {
+		s.toolbox(b).Close()
+	}
+}

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+const (
+	// leastPercent is half of Go's default. Nearly all of a large heap is the cluster's model, which lives on.
+	leastPercent = 50
+	// leastHeadroom keeps a small heap from being collected over and over while a cluster is first read.
+	leastHeadroom = 32 << 20
+	// leastHeap is what the runtime assumes before its first collection.
+	leastHeap = 4 << 20
+)
+
+// paceCollector sets the garbage collector's target after each cycle, unless GOGC does.
+func paceCollector() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	var pace func(current uint64)
+	pace = func(current uint64) {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(live)
+		percent := max(leastPercent, 100*leastHeadroom/max(live[0].Value.Uint64(), leastHeap))
+		if percent != current {
+			debug.SetGCPercent(int(percent))
+		}
+		runtime.AddCleanup(new(*int), pace, percent) // runs when the next cycle frees it
+	}
+	pace(0)
+}
