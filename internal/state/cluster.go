@@ -9,6 +9,7 @@ import (
 	"iter"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -35,12 +36,14 @@ type tables struct {
 
 	nodes             table[*Node]
 	nodesByProviderID table[*Node]
+	nodesOfNoPool     table[*Node]
 
 	claimsByAlias table[*karpenter.Claim]
 	starting      table[*karpenter.Claim]
 	hosts         table[Host]
 	hostsByPool   table[Host]
 	hostsByType   table[Host]
+	groups        table[Group]
 
 	pods           index[*Pod]
 	podsByTemplate index[*Pod]
@@ -52,6 +55,7 @@ type tables struct {
 	events         index[*Event]
 	eventsByObject index[*Event]
 	eventsByReason index[*Event]
+	nominations    index[*Event]
 
 	pdbs           table[*PDB]
 	namespaces     table[*corev1.Namespace]
@@ -70,16 +74,17 @@ func newTables() tables {
 	return tables{
 		pods: newIndex(comparePods), podsByTemplate: newIndex(comparePodsByTemplate),
 		events: newIndex(compareEvents), eventsByObject: newIndex(compareEventsByObject), eventsByReason: newIndex(compareEventsByReason),
+		nominations: newIndex(compareEventsByObject),
 	}
 }
 
 // share must name every table.
 func (t *tables) share() {
 	for _, each := range []interface{ share() }{
-		&t.pools, &t.claims, &t.classes, &t.overlays, &t.manifests, &t.nodes, &t.nodesByProviderID,
-		&t.claimsByAlias, &t.starting, &t.hosts, &t.hostsByPool, &t.hostsByType,
+		&t.pools, &t.claims, &t.classes, &t.overlays, &t.manifests, &t.nodes, &t.nodesByProviderID, &t.nodesOfNoPool,
+		&t.claimsByAlias, &t.starting, &t.hosts, &t.hostsByPool, &t.hostsByType, &t.groups,
 		&t.pods, &t.podsByTemplate, &t.loads, &t.pending, &t.templates, &t.daemonSets,
-		&t.events, &t.eventsByObject, &t.eventsByReason, &t.pdbs, &t.namespaces,
+		&t.events, &t.eventsByObject, &t.eventsByReason, &t.nominations, &t.pdbs, &t.namespaces,
 		&t.volumes, &t.volumeClaims, &t.storageClasses, &t.attachments, &t.deployments, &t.leases, &t.revisions,
 	} {
 		each.share()
@@ -94,6 +99,19 @@ func (c *Cluster) Revision(kinds ...karpenter.Kind) uint64 {
 	}
 	return latest
 }
+
+// Beside the kinds, [Cluster.Revision] takes these, which change less often than the kinds behind them.
+const (
+	// TemplateSet changes when a template gets its first pod, or loses its last.
+	TemplateSet karpenter.Kind = "templates"
+	// PDBSelectors changes when a PDB comes, goes or selects other pods.
+	PDBSelectors karpenter.Kind = "selectors"
+)
+
+// clock numbers the changes of all stores, so that forks never share a revision by chance.
+var clock atomic.Uint64
+
+func (t *tables) revise(kind karpenter.Kind) { t.revisions.rows.Set(string(kind), clock.Add(1)) }
 
 // Pools returns every pool, by name.
 func (c *Cluster) Pools() []*karpenter.Pool { return c.pools.values() }
@@ -112,6 +130,11 @@ func (c *Cluster) Starting() []*karpenter.Claim { return c.starting.values() }
 
 // Claim returns the claim of a name.
 func (c *Cluster) Claim(name string) *karpenter.Claim { return first(c.claims.under(name + separator)) }
+
+// ClaimsNamed returns the NodeClaim and the Machine of a name.
+func (c *Cluster) ClaimsNamed(name string) []*karpenter.Claim {
+	return slices.Collect(c.claims.under(name + separator))
+}
 
 // Classes returns every class, by name.
 func (c *Cluster) Classes() []*karpenter.Class { return c.classes.values() }

@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -94,6 +95,12 @@ func (t *tables) writeEvent(u update) (before, after *Event) {
 			events.rows.Set(after)
 		}
 	}
+	if before != nil && before.nominates() {
+		t.nominations.rows.Delete(before)
+	}
+	if after != nil && after.nominates() {
+		t.nominations.rows.Set(after)
+	}
 	return before, after
 }
 
@@ -104,7 +111,33 @@ func (c *Cluster) EventsAbout(kind, namespace, name string) []*Event {
 	}))
 }
 
+// Nominated is the reason of Karpenter's event that says where it expects a pod to run.
+const Nominated = "Nominated"
+
+func (e *Event) nominates() bool { return e.Reason == Nominated && e.Kind == "Pod" }
+
+// Nominations yields those of a namespace's pods from one name to another: by pod, and oldest first.
+func (c *Cluster) Nominations(namespace, firstPod, lastPod string) iter.Seq[*Event] {
+	return c.nominations.from(&Event{Kind: "Pod", Namespace: namespace, Name: firstPod}, func(e *Event) bool { return e.Namespace == namespace && e.Name <= lastPod })
+}
+
 // EventsWithReason returns the events of a reason that last occurred at or after a time, oldest first.
 func (c *Cluster) EventsWithReason(reason string, since time.Time) []*Event {
 	return slices.Collect(c.eventsByReason.from(&Event{Reason: reason, Last: since}, func(e *Event) bool { return e.Reason == reason }))
+}
+
+// OldestEvent is how far back the events reach: the earliest time at which one last occurred.
+func (c *Cluster) OldestEvent() (oldest time.Time) {
+	// The first event of each reason is its oldest.
+	for pivot, more := (&Event{}), true; more; {
+		more = false
+		c.eventsByReason.rows.Ascend(pivot, func(event *Event) bool {
+			if !event.Last.IsZero() && (oldest.IsZero() || event.Last.Before(oldest)) {
+				oldest = event.Last
+			}
+			pivot, more = &Event{Reason: event.Reason + separator}, true
+			return false
+		})
+	}
+	return oldest
 }

@@ -1,8 +1,6 @@
 package state
 
 import (
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -47,14 +45,8 @@ func (c *Cluster) Hosts() []Host {
 	return Memo(c, all{}, c.hosts.values)
 }
 
-// HostsOf returns the hosts whose claims carry a pool's label, which is how Karpenter counts them.
-func (c *Cluster) HostsOf(pool *karpenter.Pool) []Host {
-	type label string
-	prefix := poolPrefix(pool.Name, pool.Label() == karpenter.LabelProvisioner)
-	return Memo(c, label(prefix), func() []Host { return slices.Collect(c.hostsByPool.under(prefix)) })
-}
-
-// HostOfEachType returns, for each instance type and provider that has launched, the host whose node has the least memory.
+// HostOfEachType returns, for each instance type and provider that has launched, the host whose node has
+// the least memory, without its pods.
 func (c *Cluster) HostOfEachType() (hosts []Host) {
 	for from, found := "", true; found; {
 		found = false
@@ -62,6 +54,17 @@ func (c *Cluster) HostOfEachType() (hosts []Host) {
 			hosts, from, found = append(hosts, host), typePrefix(host.Claim)+"\xff", true
 			return false
 		})
+	}
+	return hosts
+}
+
+// HostsOn returns the hosts of the node of a name, also where nodes were not read. There should be one at most.
+func (c *Cluster) HostsOn(name string) (hosts []Host) {
+	node := c.Node(name)
+	for _, claim := range c.claimsKnownAs(name) {
+		if host := c.Host(claim); host.Node == node && (node != nil || claim.NodeName == name) && !slices.Contains(hosts, host) {
+			hosts = append(hosts, host)
+		}
 	}
 	return hosts
 }
@@ -82,109 +85,4 @@ func (t *tables) claimsKnownAs(alias string) []*karpenter.Claim {
 		claims = slices.AppendSeq(claims, t.claimsByAlias.under(node.ProviderID+separator))
 	}
 	return claims
-}
-
-func poolPrefix(name string, provisioner bool) string {
-	if provisioner {
-		return name + separator + "provisioner" + separator
-	}
-	return name + separator + separator
-}
-
-func typePrefix(claim *karpenter.Claim) string {
-	return claim.InstanceType + separator + claim.Class.Group + separator
-}
-
-func (h Host) key() string { return karpenterKey(h.Claim.Type.GroupKind(), h.Claim.Name) }
-
-// places are the tables that hold a host, with its key in each.
-func (t *tables) places(h Host) map[*table[Host]]string {
-	claim, key := h.Claim, h.key()
-	places := map[*table[Host]]string{&t.hosts: key, &t.hostsByPool: poolPrefix(claim.Pool.Label, claim.Type.Kind == "Machine") + key}
-	if claim.InstanceType != "" && len(claim.Capacity) > 0 {
-		memory := int64(math.MaxInt64)
-		if h.Node != nil && h.Node.Capacity.Memory().Value() > 0 {
-			memory = h.Node.Capacity.Memory().Value()
-		}
-		places[&t.hostsByType] = fmt.Sprintf("%s%019d%s", typePrefix(claim), memory, key)
-	}
-	return places
-}
-
-// rejoin replaces the host of a claim that has changed, or whose node or pods have.
-func (t *tables) rejoin(before, after *karpenter.Claim) {
-	if before != nil {
-		if old, found := t.hosts.rows.Get(Host{Claim: before}.key()); found {
-			for rows, key := range t.places(old) {
-				rows.rows.Delete(key)
-			}
-		}
-	}
-	if after != nil {
-		host := t.Host(after)
-		for rows, key := range t.places(host) {
-			rows.rows.Set(key, host)
-		}
-	}
-}
-
-func (t *tables) writeClaim(u update) Change {
-	change := writeKarpenter(t, &t.claims, u)
-	before, _ := change.Old.(*karpenter.Claim)
-	after, _ := change.New.(*karpenter.Claim)
-	for _, key := range aliasKeys(before) {
-		t.claimsByAlias.rows.Delete(key)
-	}
-	for _, key := range aliasKeys(after) {
-		t.claimsByAlias.rows.Set(key, after)
-	}
-	if key := karpenterKey(u.kind, u.name); after != nil && after.Progress.Stage != karpenter.StageDone {
-		t.starting.rows.Set(key, after)
-	} else {
-		t.starting.rows.Delete(key)
-	}
-	t.rejoin(before, after)
-	return change
-}
-
-func aliasKeys(claim *karpenter.Claim) (keys []string) {
-	if claim == nil {
-		return nil
-	}
-	for _, alias := range []string{claim.NodeName, claim.ProviderID, claim.InstanceID()} {
-		if alias != "" {
-			keys = append(keys, alias+separator+Host{Claim: claim}.key())
-		}
-	}
-	return keys
-}
-
-// touch notes the hosts that a node's or pod's change bears on. They are joined again when the next
-// generation is published, once however many pods have changed.
-func (s *Store) touch(change Change) {
-	for _, object := range []any{change.Old, change.New} {
-		switch object := object.(type) {
-		case *Pod:
-			s.touched[object.Node] = true
-		case *Node:
-			s.touched[object.Name], s.touched[object.ProviderID] = true, true
-		}
-	}
-	if len(s.touched) > maxTouched {
-		s.rejoinTouched()
-	}
-}
-
-// maxTouched bounds what piles up on a server that nobody asks.
-const maxTouched = 20_000
-
-func (s *Store) rejoinTouched() {
-	for alias := range s.touched {
-		for _, claim := range s.draft.claimsKnownAs(alias) {
-			if s.draft.hosts.get(Host{Claim: claim}.key()) != s.draft.Host(claim) {
-				s.draft.rejoin(claim, claim)
-			}
-		}
-	}
-	s.touched = map[string]bool{}
 }

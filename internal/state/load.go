@@ -45,13 +45,17 @@ func (t *tables) writePod(u update) (before, after *Pod) {
 	}
 	if after != nil {
 		t.linkPod(after)
+		t.countReplicas(after.Template, +1)
+	}
+	// Last, so that an update of a template's only pod leaves the set of templates as it is.
+	if before != nil {
+		t.countReplicas(before.Template, -1)
 	}
 	return before, after
 }
 
 func (t *tables) linkPod(pod *Pod) {
 	t.podsByTemplate.rows.Set(pod)
-	t.templates.rows.Set(pod.key, Replicas{pod.Template, t.templates.get(pod.key).Count + 1})
 	if pod.Node == "" {
 		t.pending.rows.Set(pod.Key(), pod)
 		return
@@ -68,11 +72,6 @@ func (t *tables) linkPod(pod *Pod) {
 
 func (t *tables) unlinkPod(pod *Pod) {
 	t.podsByTemplate.rows.Delete(pod)
-	if left := t.templates.get(pod.key).Count - 1; left > 0 {
-		t.templates.rows.Set(pod.key, Replicas{pod.Template, left})
-	} else {
-		t.templates.rows.Delete(pod.key)
-	}
 	if pod.Node == "" {
 		t.pending.rows.Delete(pod.Key())
 		return

@@ -17,23 +17,33 @@ func Memo[K comparable, V any](c *Cluster, key K, compute func() V) V {
 // the version holds everything that the value depends on (pointers to shared objects, a [Cluster.Revision]).
 // A value must not refer to a Cluster, which it would keep alive.
 func Remember[K, Version comparable, V any](c *Cluster, key K, version Version, compute func() V) V {
+	return Revise(c, key, version, func(V) V { return compute() })
+}
+
+// Revise is [Remember] for a value that can take over parts of an earlier one. That is of any other
+// version, or the zero value, and must be left as it is.
+func Revise[K, Version comparable, V any](c *Cluster, key K, version Version, compute func(earlier V) V) V {
 	type entry struct {
 		version Version
 		value   V
 	}
-	if known, ok := c.remembered.get(key).(*entry); ok && known.version == version {
-		return known.value
-	}
-	// A fork keeps its own values apart, or each preview would cost the next question its cache.
-	var own any = key
-	if c.forked {
-		own = inFork[K]{key}
-		if known, ok := c.remembered.get(own).(*entry); ok && known.version == version {
+	var earlier V
+	if known, ok := recall(c.remembered, key).(*entry); ok {
+		if earlier = known.value; known.version == version {
 			return known.value
 		}
 	}
-	value := compute()
-	c.remembered.put(own, &entry{version, value})
+	if !c.forked {
+		value := compute(earlier)
+		c.remembered.put(key, &entry{version, value})
+		return value
+	}
+	// A fork keeps its own values apart, or each preview would cost the next question its cache.
+	if known, ok := recall(c.remembered, inFork[K]{key}).(*entry); ok && known.version == version {
+		return known.value
+	}
+	value := compute(earlier)
+	c.remembered.put(inFork[K]{key}, &entry{version, value})
 	return value
 }
 
@@ -47,7 +57,8 @@ type remembered struct {
 	recent, older map[any]any
 }
 
-func (r *remembered) get(key any) any {
+// recall is generic so that a key is put on the heap only when it is kept.
+func recall[K comparable](r *remembered, key K) any {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	entry, found := r.recent[key]

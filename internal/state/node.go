@@ -82,14 +82,22 @@ func (t *tables) writeNode(u update) (before, after *Node) {
 	if after != nil && after.ProviderID != "" {
 		t.nodesByProviderID.rows.Set(after.ProviderID+separator+after.Name, after)
 	}
+	if after != nil && after.Pool == "" && after.Labels[karpenter.LabelProvisioner] == "" {
+		t.nodesOfNoPool.rows.Set(u.name, after)
+	} else {
+		t.nodesOfNoPool.rows.Delete(u.name)
+	}
 	return before, after
 }
 
 // Nodes returns every node, by name.
 func (c *Cluster) Nodes() []*Node {
 	type all struct{}
-	return Memo(c, all{}, c.nodes.values)
+	return Remember(c, all{}, c.Revision(karpenter.KindNode), c.nodes.values)
 }
+
+// NodesOfNoPool returns the nodes that carry no pool's label, by name.
+func (c *Cluster) NodesOfNoPool() []*Node { return c.nodesOfNoPool.values() }
 
 // Node returns the node of a name.
 func (c *Cluster) Node(name string) *Node { return c.nodes.get(name) }

@@ -1,13 +1,14 @@
 package state
 
 import (
-	"maps"
+	"reflect"
 	"slices"
-	"strings"
 
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
 // PDB is a PodDisruptionBudget.
@@ -43,40 +44,44 @@ func reducePDB(source *policyv1.PodDisruptionBudget) *PDB {
 		pdb.Selector = labels.Nothing()
 	}
 	if selector := source.Spec.Selector; selector != nil && len(selector.MatchLabels) > 0 {
-		pdb.anchor.key = slices.MaxFunc(slices.Sorted(maps.Keys(selector.MatchLabels)), func(a, b string) int { return specificity(a) - specificity(b) })
+		pdb.anchor.key = mostSpecific(selector.MatchLabels)
 		pdb.anchor.value = selector.MatchLabels[pdb.anchor.key]
 	}
 	return pdb
 }
 
-// specificity ranks the usual label keys by how few workloads share a value. It affects only speed.
-func specificity(key string) int {
-	return slices.Index([]string{"app.kubernetes.io/name", "app", "release", "app.kubernetes.io/instance"}, key)
+func (t *tables) writePDB(u update) {
+	if before, after := replace(&t.pdbs, u.key(), u.value); before == nil || after == nil || !reflect.DeepEqual(before.Spec.Selector, after.Spec.Selector) {
+		t.revise(PDBSelectors)
+	}
 }
 
-// PDBs returns the PDBs of a namespace, or of all for "".
-func (c *Cluster) PDBs(namespace string) []*PDB {
-	return slices.Collect(c.pdbs.under(within(namespace)))
+// PDBs returns every PDB, by namespace and name. Each keeps its place for a revision of [PDBSelectors].
+func (c *Cluster) PDBs() []*PDB {
+	type all struct{}
+	return Remember(c, all{}, c.Revision(karpenter.KindPDB), c.pdbs.values)
 }
 
 // PDB returns one PDB.
 func (c *Cluster) PDB(namespace, name string) *PDB { return c.pdbs.get(key(namespace, name)) }
 
-// PDBsOver returns the PDBs that select a template's pods, by name. It costs a lookup for each label.
-func (c *Cluster) PDBsOver(template *Template) []*PDB {
+// PDBsOver returns the places in [Cluster.PDBs] of those that select a template's pods, in order.
+// It costs a lookup for each label.
+func (c *Cluster) PDBsOver(template *Template) []int32 {
 	type byAnchor struct{}
-	anchored := Memo(c, byAnchor{}, func() map[labelIn][]*PDB {
-		anchored := make(map[labelIn][]*PDB, c.pdbs.rows.Len())
-		for pdb := range c.pdbs.under("") {
-			anchored[pdb.anchor] = append(anchored[pdb.anchor], pdb)
+	pdbs := c.PDBs()
+	anchored := Remember(c, byAnchor{}, c.Revision(PDBSelectors), func() map[labelIn][]int32 {
+		anchored := make(map[labelIn][]int32, len(pdbs))
+		for place, pdb := range pdbs {
+			anchored[pdb.anchor] = append(anchored[pdb.anchor], int32(place))
 		}
 		return anchored
 	})
-	var over []*PDB
+	var over []int32
 	try := func(anchor labelIn) {
-		for _, pdb := range anchored[anchor] {
-			if pdb.Selects(template) {
-				over = append(over, pdb)
+		for _, place := range anchored[anchor] {
+			if pdbs[place].Selects(template) {
+				over = append(over, place)
 			}
 		}
 	}
@@ -84,6 +89,6 @@ func (c *Cluster) PDBsOver(template *Template) []*PDB {
 	for key, value := range template.Labels {
 		try(labelIn{template.Namespace, key, value})
 	}
-	slices.SortFunc(over, func(a, b *PDB) int { return strings.Compare(a.Name, b.Name) })
+	slices.Sort(over)
 	return slices.Compact(over)
 }

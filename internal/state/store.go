@@ -2,7 +2,6 @@ package state
 
 import (
 	"sync"
-	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -105,20 +104,21 @@ func (s *Store) EndList(kind schema.GroupKind) {
 		s.apply(deletionOf(kind, gone))
 	}
 	delete(s.unseen, kind)
+	s.rejoinTouched()
 	s.listed[kind] = true
 }
 
-// clock numbers the changes of all stores, so that forks never share a revision by chance.
-var clock atomic.Uint64
-
 func (s *Store) apply(u update) {
-	change := s.write(u)
-	s.touch(change)
-	s.published = nil
-	s.draft.revisions.rows.Set(string(u.role()), clock.Add(1))
 	if unseen := s.unseen[u.kind]; len(unseen) > 0 {
 		delete(unseen, u.key())
 	}
+	if s.draft.holds(u) {
+		return
+	}
+	change := s.write(u)
+	s.touch(change)
+	s.published = nil
+	s.draft.revise(u.role())
 	s.noteMember(u)
 	if s.observer != nil && (change.Old != nil || change.New != nil) {
 		change.Initial = !s.listed[u.kind]

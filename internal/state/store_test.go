@@ -184,8 +184,8 @@ func TestPDBsOver(t *testing.T) {
 	}
 	c := store.Current()
 	var names []string
-	for _, pdb := range c.PDBsOver(c.Pod("apps", "pod-1").Template) {
-		names = append(names, pdb.Key())
+	for _, place := range c.PDBsOver(c.Pod("apps", "pod-1").Template) {
+		names = append(names, c.PDBs()[place].Key())
 	}
 	assert.Equal(t, []string{"apps/by-expression", "apps/by-label", "apps/everything"}, names)
 }

@@ -126,22 +126,3 @@ func workloadOf(pod *corev1.Pod) Workload {
 	}
 	return Workload{Kind: owner.Kind, Name: owner.Name}
 }
-
-// Replicas is a template with the number of its pods.
-type Replicas struct {
-	*Template
-	Count int
-}
-
-// Templates returns the templates of the pods in a namespace, or in all for "", by workload.
-func (c *Cluster) Templates(namespace string) []Replicas {
-	return slices.Collect(c.templates.under(within(namespace)))
-}
-
-// TemplatesOf returns the templates of the workloads of one name.
-func (c *Cluster) TemplatesOf(namespace, workload string) []Replicas {
-	return slices.Collect(c.templates.under(key(namespace, workload) + separator))
-}
-
-// DaemonSets returns the template of each DaemonSet.
-func (c *Cluster) DaemonSets() []*Template { return c.daemonSets.values() }

@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"reflect"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -112,6 +113,12 @@ func (s *Store) reduceKarpenter(object *unstructured.Unstructured) (update, bool
 	return u, true
 }
 
+// holds reports whether an update would change nothing. Most of a node's updates are heartbeats.
+func (t *tables) holds(u update) bool {
+	node, isNode := u.value.(*Node)
+	return isNode && reflect.DeepEqual(node, t.nodes.get(u.name))
+}
+
 // write puts an update into the draft, and describes it if it is of a kind that observers follow.
 func (s *Store) write(u update) Change {
 	t := &s.draft
@@ -131,7 +138,7 @@ func (s *Store) write(u update) Change {
 	case karpenter.KindEvent:
 		return changeOf(t.writeEvent(u))
 	case karpenter.KindPDB:
-		replace(&t.pdbs, u.key(), u.value)
+		t.writePDB(u)
 	case karpenter.KindDaemonSet:
 		replace(&t.daemonSets, u.key(), u.value)
 	case karpenter.KindDeployment:

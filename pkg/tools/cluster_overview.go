@@ -67,7 +67,7 @@ func clusterOverview(q *question, _ struct{}) (*overviewAnswer, error) {
 		a.NodeClasses = countReadiness(q.Classes())
 	}
 	if q.Read(karpenter.KindNodeClaim) {
-		a.NodeClaims = countClaims(overview.Count(q.View, q.Hosts()))
+		a.NodeClaims = countClaims(overview.CountIn(q.View, q.Groups()...))
 	}
 	if q.Read(karpenter.KindPod) {
 		a.PendingPods = new(q.PendingCount())

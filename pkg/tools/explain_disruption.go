@@ -73,7 +73,11 @@ func explainDisruption(q *question, arguments disruptionArguments) (*disruptionA
 	a, review := &disruptionAnswer{}, disruption.Examine(q.View, scope.hosts, disruption.Simulated)
 	pools := a.addPools(q, review, scope)
 	halted := disruption.Halted(q.View, pools)
-	a.Findings = slices.Concat(halted, termination.Of(q.View, scope.hosts), review.Findings)
+	troubled := scope.hosts
+	if scope.whole {
+		troubled = termination.Ailing(q.View)
+	}
+	a.Findings = slices.Concat(halted, termination.Of(q.View, troubled), review.Findings)
 	slices.SortStableFunc(a.Findings, func(a, b finding.Finding) int {
 		return cmp.Or(cmp.Compare(a.Severity.Rank(), b.Severity.Rank()), cmp.Compare(b.Count, a.Count))
 	})

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +22,8 @@ type disruptionScope struct {
 	hosts []*disruption.Profile
 	name  string
 	pool  *karpenter.Pool
+	// whole is set until an argument narrows the scope.
+	whole bool
 	// detailed is set where each node is worth listing.
 	detailed bool
 	// aboutPods is set for a namespace or workload, which has pods on the hosts and others elsewhere.
@@ -29,7 +32,9 @@ type disruptionScope struct {
 }
 
 func (q *question) disruptionScope(arguments disruptionArguments) (*disruptionScope, error) {
-	scope := &disruptionScope{hosts: disruption.Profiles(q.View), name: "The cluster"}
+	workload := strings.TrimSpace(arguments.Workload)
+	aboutPods := arguments.Namespace != "" || workload != ""
+	scope := &disruptionScope{name: "The cluster", whole: arguments.NodePool == "" && arguments.Node == ""}
 	if arguments.NodePool != "" {
 		pool, err := q.pool(arguments.NodePool)
 		if err != nil {
@@ -48,10 +53,13 @@ func (q *question) disruptionScope(arguments disruptionArguments) (*disruptionSc
 		}
 		scope.hosts, scope.name, scope.detailed = []*disruption.Profile{host}, "Node "+host.Name(), true
 	}
-	if arguments.Namespace == "" && strings.TrimSpace(arguments.Workload) == "" {
-		return scope, nil
+	if aboutPods {
+		return scope, scope.narrowToPods(q, arguments.Namespace, workload)
 	}
-	return scope, scope.narrowToPods(q, arguments.Namespace, strings.TrimSpace(arguments.Workload))
+	if scope.whole {
+		scope.hosts = disruption.Profiles(q.View)
+	}
+	return scope, nil
 }
 
 func (scope *disruptionScope) narrowToPods(q *question, namespace, workload string) error {
@@ -63,14 +71,21 @@ func (scope *disruptionScope) narrowToPods(q *question, namespace, workload stri
 	for _, pod := range pods {
 		onNode[pod.Node]++
 	}
-	scope.name, scope.detailed, scope.aboutPods, scope.elsewhere = name, true, true, len(pods)
-	for _, p := range disruption.Profiles(q.View) {
-		scope.elsewhere -= onNode[p.Name()]
+	delete(onNode, "")
+	allowed := lo.Keyify(scope.hosts)
+	scope.name, scope.hosts, scope.elsewhere = name, nil, len(pods)
+	for node, count := range onNode {
+		for _, host := range q.HostsOn(node) {
+			scope.elsewhere -= count
+			if p := disruption.ProfileOf(q.View, host); scope.whole || lo.HasKey(allowed, p) {
+				scope.hosts, scope.pods = append(scope.hosts, p), scope.pods+count
+			}
+		}
 	}
-	scope.hosts = lo.Filter(scope.hosts, func(p *disruption.Profile, _ int) bool {
-		scope.pods += onNode[p.Name()]
-		return onNode[p.Name()] > 0
+	slices.SortFunc(scope.hosts, func(a, b *disruption.Profile) int {
+		return cmp.Or(strings.Compare(a.Claim.Name, b.Claim.Name), strings.Compare(a.Claim.Type.Kind, b.Claim.Type.Kind))
 	})
+	scope.whole, scope.detailed, scope.aboutPods = false, true, true
 	return nil
 }
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/samber/lo"
+	"go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/redact"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
@@ -42,12 +42,13 @@ func getManifest(q *question, arguments manifestArguments) (*manifestAnswer, err
 	if err != nil {
 		return nil, err
 	}
-	manifest := q.Manifest(object).DeepCopy()
-	if manifest == nil {
+	kept := q.Manifest(object)
+	if kept == nil {
 		return nil, fmt.Errorf("the manifest of %s could not be kept. Read it with kubectl", object.Ref())
 	}
+	manifest, _ := redact.ShowValue(kept.Object).(map[string]any)
 	tidy(manifest, arguments.Status || karpenter.KindOf(object.Type.GroupKind()) == karpenter.KindNodeClaim)
-	encoded, err := yaml.Marshal(redact.ShowValue(manifest.Object))
+	encoded, err := yaml.Marshal(manifest)
 	if err != nil {
 		return nil, fmt.Errorf("writing %s as YAML: %w", object.Ref(), err)
 	}
@@ -60,14 +61,14 @@ func getManifest(q *question, arguments manifestArguments) (*manifestAnswer, err
 }
 
 // tidy removes what the API server keeps for itself.
-func tidy(manifest *unstructured.Unstructured, withStatus bool) {
+func tidy(manifest map[string]any, withStatus bool) {
 	for _, field := range []string{"managedFields", "resourceVersion", "uid", "selfLink"} {
-		unstructured.RemoveNestedField(manifest.Object, "metadata", field)
+		unstructured.RemoveNestedField(manifest, "metadata", field)
 	}
 	if !withStatus {
-		delete(manifest.Object, "status")
-		unstructured.RemoveNestedField(manifest.Object, "metadata", "creationTimestamp")
-		unstructured.RemoveNestedField(manifest.Object, "metadata", "generation")
+		delete(manifest, "status")
+		unstructured.RemoveNestedField(manifest, "metadata", "creationTimestamp")
+		unstructured.RemoveNestedField(manifest, "metadata", "generation")
 	}
 }
 
@@ -90,7 +91,7 @@ func (q *question) object(kind, name string) (*karpenter.Object, error) {
 	if prefix, rest, found := strings.Cut(name, "/"); found {
 		kind, name = prefix, rest
 	}
-	candidates, roles := q.objectsOfKind(kind)
+	candidates, roles := q.objectsOfKind(kind, q.ClaimsNamed(name))
 	if len(roles) == 0 {
 		return nil, usagef("%s is not one of Karpenter's kinds here. Use NodePool, NodeClaim, NodeOverlay, or the class's kind, such as EC2NodeClass", text.Quote(kind))
 	}
@@ -100,6 +101,7 @@ func (q *question) object(kind, name string) (*karpenter.Object, error) {
 	}
 	switch len(named) {
 	case 0:
+		candidates, _ = q.objectsOfKind(kind, q.Claims())
 		role := lo.FindOrElse(roles, roles[0], func(role karpenter.Kind) bool { return !q.Read(role) })
 		return nil, q.notFound(role, name, lo.Map(candidates, func(o *karpenter.Object, _ int) string { return o.Name }))
 	case 1:
@@ -108,8 +110,9 @@ func (q *question) object(kind, name string) (*karpenter.Object, error) {
 	return nil, fmt.Errorf("several objects have that name: %s. Pass kind", strings.Join(lo.Map(named, func(o *karpenter.Object, _ int) string { return o.Ref() }), ", "))
 }
 
-// objectsOfKind also returns the roles that the kind can mean, whether or not there are such objects.
-func (q *question) objectsOfKind(kind string) (objects []*karpenter.Object, roles []karpenter.Kind) {
+// objectsOfKind looks among the claims that it is given, since they are many.
+// It also returns the roles that the kind can mean, whether or not there are such objects.
+func (q *question) objectsOfKind(kind string, claims []*karpenter.Claim) (objects []*karpenter.Object, roles []karpenter.Kind) {
 	add := func(role karpenter.Kind, all []*karpenter.Object, otherNames ...string) {
 		matching := lo.Filter(all, func(o *karpenter.Object, _ int) bool { return isKind(kind, string(role)) || isKind(kind, o.Type.Kind) })
 		if len(matching) > 0 || lo.SomeBy(append(otherNames, string(role)), func(name string) bool { return isKind(kind, name) }) {
@@ -118,7 +121,7 @@ func (q *question) objectsOfKind(kind string) (objects []*karpenter.Object, role
 	}
 	add(karpenter.KindNodePool, lo.Map(q.Pools(), func(o *karpenter.Pool, _ int) *karpenter.Object { return &o.Object }), "Provisioner")
 	add(karpenter.KindNodeClass, lo.Map(q.Classes(), func(o *karpenter.Class, _ int) *karpenter.Object { return &o.Object }), "EC2NodeClass", "AKSNodeClass", "AWSNodeTemplate")
-	add(karpenter.KindNodeClaim, lo.Map(q.Claims(), func(o *karpenter.Claim, _ int) *karpenter.Object { return &o.Object }), "Machine")
+	add(karpenter.KindNodeClaim, lo.Map(claims, func(o *karpenter.Claim, _ int) *karpenter.Object { return &o.Object }), "Machine")
 	add(karpenter.KindNodeOverlay, lo.Map(q.Overlays(), func(o *karpenter.Overlay, _ int) *karpenter.Object { return &o.Object }))
 	return objects, roles
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/overview"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -72,7 +73,7 @@ func listPools(q *question, _ struct{}) (*poolsAnswer, error) {
 func (q *question) poolRow(pool *karpenter.Pool) poolRow {
 	row := poolRow{Name: pool.Name, Kind: mark(pool.Type.Kind != string(karpenter.KindNodePool), pool.Type.Kind), Readiness: string(pool.Readiness()), NodeClass: pool.Template.Class.Name, Replicas: pool.Replicas, Weight: pool.Weight, Usage: map[string]string{}}
 	if q.Read(karpenter.KindNodeClaim) {
-		row.Nodes = countClaims(overview.Count(q.View, q.HostsOf(pool)))
+		row.Nodes = countClaims(overview.CountIn(q.View, q.Group(state.LabelOf(pool))))
 	}
 	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
 		if used := pool.Usage[name]; !used.IsZero() {

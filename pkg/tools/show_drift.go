@@ -9,8 +9,10 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/drift"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/overview"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/termination"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -51,18 +53,14 @@ func showDrift(q *question, arguments driftArguments) (*driftAnswer, error) {
 	if err != nil {
 		return nil, err
 	}
-	a, hosts, scope := &driftAnswer{}, disruption.Profiles(q.View), ""
+	a, groups, scope := &driftAnswer{}, q.Groups(), ""
 	if arguments.NodePool == "" {
 		a.Findings = drift.Findings(q.View)
 	} else {
-		a.Findings, hosts, scope = drift.Of(q.View, pools), disruption.ProfilesOf(q.View, pools[0]), " of "+pools[0].Type.Kind+" "+pools[0].Name
+		a.Findings, groups, scope = drift.Of(q.View, pools), []state.Group{q.Group(state.LabelOf(pools[0]))}, " of "+pools[0].Type.Kind+" "+pools[0].Name
 	}
-	a.Nodes = len(hosts)
-	for _, p := range hosts {
-		if p.IsDrifted {
-			a.Drifted++
-		}
-	}
+	census := overview.CountIn(q.View, groups...)
+	a.Nodes, a.Drifted = census.Total, census.Drifted
 	replacement := drift.ReplacementOf(q.View, pools)
 	var halted []finding.Finding
 	if a.Drifted > 0 || replacement.Unmarked > 0 {

@@ -161,9 +161,9 @@ func Allow(v *diagnose.View, pool *karpenter.Pool, reason Reason) Allowance {
 }
 
 func countUse(v *diagnose.View, pool *karpenter.Pool) Allowance {
-	allowance := Allowance{Pool: pool, now: v.Now}
-	nodesRead := v.Read(karpenter.KindNode)
-	for _, p := range ProfilesOf(v, pool) {
+	s, nodesRead := surveyOf(v, state.LabelOf(pool)), v.Read(karpenter.KindNode)
+	allowance := Allowance{Pool: pool, Size: len(s.profiles) - len(s.unsettled), now: v.Now}
+	for _, p := range s.unsettled {
 		if !p.initialized(nodesRead) || p.instanceTerminating {
 			continue
 		}
@@ -246,4 +246,10 @@ func (a *Allowance) arithmetic() string {
 		words += fmt.Sprintf(", less %d not ready", len(a.NotReady))
 	}
 	return words
+}
+
+// EverLimits reports whether, at some time in the year from a moment, budgets give a pool of a size a limit that is wanted.
+func EverLimits(budgets []karpenter.Budget, reason Reason, size int, from time.Time, wanted func(nodes int) bool) bool {
+	allowance := Allowance{entries: entriesOf(budgets, reason, size)}
+	return !allowance.firstStep(from, func(step Step) bool { return wanted(step.Nodes) }).From.IsZero()
 }

@@ -61,13 +61,16 @@ func DrainHolds(v *diagnose.View, hosts []*Profile) []*Hold {
 
 // gatherer groups hosts by what holds them.
 type gatherer struct {
-	*survey
+	release
 	view     *diagnose.View
 	draining bool
+	pdbs     []*state.PDB
+	// closed says of each PDB that it allows no eviction.
+	closed []bool
 
 	all        []*Hold
 	node       *Hold
-	byPDB      []*Hold
+	byPDB      map[int32]*Hold
 	byWorkload map[workloadKey]*Hold
 	byOverlap  map[[2]int32]*Hold
 }
@@ -86,9 +89,33 @@ func nameGaps(v *diagnose.View, hosts int) {
 
 func newGatherer(v *diagnose.View, hosts int) *gatherer {
 	nameGaps(v, hosts)
-	g := &gatherer{survey: surveyOf(v), view: v, byWorkload: map[workloadKey]*Hold{}, byOverlap: map[[2]int32]*Hold{}}
-	g.node, g.byPDB = g.begin(HeldByNode, nil), make([]*Hold, len(g.pdbs))
+	g := &gatherer{
+		release: releaseOf(v), view: v, pdbs: v.PDBs(), closed: closedPDBs(v.Cluster),
+		byPDB: map[int32]*Hold{}, byWorkload: map[workloadKey]*Hold{}, byOverlap: map[[2]int32]*Hold{},
+	}
+	g.node = g.begin(HeldByNode, nil)
 	return g
+}
+
+func closedPDBs(c *state.Cluster) []bool {
+	type list struct {
+		pdbs   []*state.PDB
+		closed []bool
+	}
+	type only struct{}
+	return state.Revise(c, only{}, c.Revision(karpenter.KindPDB), func(earlier list) list {
+		now := list{pdbs: c.PDBs()}
+		now.closed = make([]bool, len(now.pdbs))
+		for i, pdb := range now.pdbs {
+			// Comparing pointers spares a visit to each.
+			if i < len(earlier.pdbs) && earlier.pdbs[i] == pdb {
+				now.closed[i] = earlier.closed[i]
+			} else {
+				now.closed[i] = pdb.Status.DisruptionsAllowed == 0
+			}
+		}
+		return now
+	}).closed
 }
 
 func (g *gatherer) begin(kind HoldKind, pod *state.Pod, pdbs ...int32) *Hold {
@@ -126,10 +153,12 @@ func (g *gatherer) addPods(p *Profile) {
 		if !g.closed[guard.pdb] || !g.refuses(guard) {
 			continue
 		}
-		if g.byPDB[guard.pdb] == nil {
-			g.byPDB[guard.pdb] = g.begin(HeldByPDB, guard.pod, guard.pdb)
+		hold := g.byPDB[guard.pdb]
+		if hold == nil {
+			hold = g.begin(HeldByPDB, guard.pod, guard.pdb)
+			g.byPDB[guard.pdb] = hold
 		}
-		g.byPDB[guard.pdb].add(p)
+		hold.add(p)
 	}
 }
 

@@ -86,7 +86,7 @@ func (rule *neighbourRule) matches(pod *state.Pod) bool {
 
 // allow reports whether a pod may move to a node. Rules over zones and other wide domains are met by
 // staying in the same one, which is safe, but misses moves that Karpenter may find.
-func (rules neighbourRules) allow(v *diagnose.View, pod *state.Pod, from *state.Node, to *room) bool {
+func (rules neighbourRules) allow(v *diagnose.View, pod *state.Pod, from *state.Node, to lodging) bool {
 	for i := range rules {
 		rule := &rules[i]
 		if rule.key != corev1.LabelHostname {

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/samber/lo"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -66,11 +65,11 @@ func CheckPDB(v *diagnose.View, pdb *state.PDB) *PDBState {
 func (s *PDBState) countPods(v *diagnose.View) {
 	s.Ready = 0
 	returning := 0
-	for _, replicas := range s.candidates(v) {
-		if !s.Selects(replicas.Template) {
+	for _, template := range v.TemplatesNear(s.Namespace, s.Spec.Selector) {
+		if !s.Selects(template) {
 			continue
 		}
-		for pod := range v.PodsOf(replicas.Template) {
+		for pod := range v.PodsOf(template) {
 			switch {
 			case pod.Terminating() && pod.Stateful:
 				returning++
@@ -87,19 +86,6 @@ func (s *PDBState) countPods(v *diagnose.View) {
 	if floor := s.Spec.MinAvailable; s.Expected == 0 || floor != nil && floor.Type == intstr.Int {
 		s.Expected = cmp.Or(s.Ready+len(s.unready)+returning, s.Expected)
 	}
-}
-
-// candidates narrows the namespace's templates by one label that the selector needs.
-func (s *PDBState) candidates(v *diagnose.View) []state.Replicas {
-	type index struct{ namespace, key string }
-	key, value := "", ""
-	if selector := s.Spec.Selector; selector != nil && len(selector.MatchLabels) > 0 {
-		key = slices.Min(lo.Keys(selector.MatchLabels))
-		value = selector.MatchLabels[key]
-	}
-	return state.Memo(v.Cluster, index{s.Namespace, key}, func() map[string][]state.Replicas {
-		return lo.GroupBy(v.Templates(s.Namespace), func(r state.Replicas) string { return r.Labels[key] })
-	})[value]
 }
 
 // recovering reports whether the PDB is shut only as it is during any rollout or drain.

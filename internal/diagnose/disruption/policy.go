@@ -95,12 +95,12 @@ func (r *Review) checkPolicy(group poolHosts) {
 }
 
 func (r *Review) checkPoolless(group poolHosts) {
-	if group.hosts[0].pool.name != "" && !r.view.Read(karpenter.KindNodePool) {
+	if group.hosts[0].pool.Name != "" && !r.view.Read(karpenter.KindNodePool) {
 		return
 	}
 	r.apply(group, bar{cost: true, drift: true, off: true}, everyHost, func(f *finding.Finding, first *Profile) {
 		f.Summary = "Karpenter disrupts only the nodes of a pool, and " + first.Claim.Name + " belongs to none"
-		f.Add(first.Claim.Ref(), "label of a pool that is gone", first.pool.name)
+		f.Add(first.Claim.Ref(), "label of a pool that is gone", first.pool.Name)
 		f.Fix = "Delete the claim when its node is no longer needed:"
 		f.Suggest(finding.Kubectl("delete", first.Claim.Ref()))
 	})

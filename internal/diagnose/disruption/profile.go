@@ -22,7 +22,7 @@ type Profile struct {
 	Drift     karpenter.Condition
 	IsDrifted bool
 
-	pool                                                   poolLabel
+	pool                                                   state.PoolLabel
 	nodeInitialized, claimInitialized, instanceTerminating bool
 	notReady, optsOut, hasGracePeriod                      bool
 	// quietSince is what consolidateAfter counts from.
@@ -31,6 +31,8 @@ type Profile struct {
 	cost float64
 	// fullness is the larger of the shares of CPU and memory that are requested.
 	fullness float64
+	// room is the zero value unless the node takes pods.
+	room room
 
 	// movers counts the pods that need another node, and kinds has one of each sort of them.
 	movers   int
@@ -40,7 +42,7 @@ type Profile struct {
 	overlaps []overlap
 }
 
-// guard is a PDB over a pod that a drain would evict. The PDB is an index into the survey's list.
+// guard is a PDB over a pod that a drain would evict. The PDB is a place in the cluster's list.
 type guard struct {
 	pdb    int32
 	shared bool // another PDB selects the pod too
@@ -52,47 +54,39 @@ type overlap struct {
 	pod  *state.Pod
 }
 
-type poolLabel struct {
-	name        string
-	provisioner bool
-}
-
 // initialized goes by the node's label, as Karpenter does, and by the claim where nodes were not read.
 func (p *Profile) initialized(nodesRead bool) bool {
 	return p.nodeInitialized || !nodesRead && p.claimInitialized
 }
 
-// podRules is what the rules make of a template.
-type podRules struct {
-	optsOut bool
-	cost    float64
-	pdbs    []int32 // none for pods that a drain leaves
-}
-
-func (s *survey) profile(host state.Host, rulesOf func(*state.Template) podRules) *Profile {
+func (b *rulebook) profile(c *state.Cluster, host state.Host) *Profile {
 	claim := host.Claim
 	initialized := claim.Conditions.Get(karpenter.ConditionInitialized)
 	p := &Profile{
 		Host: host, Drift: claim.Conditions.Get(karpenter.ConditionDrifted), IsDrifted: claim.Drifted(),
 		Leaving:          host.Terminating() || claim.Conditions.Get(karpenter.ConditionDisruptionReason).True(),
-		pool:             poolLabel{claim.Pool.Label, claim.Type.Kind == "Machine"},
+		pool:             host.PoolLabel(),
 		claimInitialized: initialized.True(), instanceTerminating: claim.Conditions.Get(karpenter.ConditionInstanceTerminating).True(),
-		optsOut: s.nodeOptsOut(host), hasGracePeriod: claim.TerminationGracePeriod != nil, quietSince: claim.LastPodEvent, cost: 1,
+		optsOut: b.nodeOptsOut(host), hasGracePeriod: claim.TerminationGracePeriod != nil, quietSince: claim.LastPodEvent, cost: 1,
 	}
 	if p.quietSince.IsZero() {
 		p.quietSince = initialized.Since
 	}
-	if emptied := claim.Conditions.Get("Empty"); s.beforeV1 && emptied.True() {
+	if emptied := claim.Conditions.Get("Empty"); b.beforeV1 && emptied.True() {
 		p.quietSince = emptied.Since
 	}
 	if node := host.Node; node != nil {
-		taint := s.taint()
+		taint := b.taint()
 		p.nodeInitialized, p.notReady = node.Initialized, !node.Ready
 		p.Leaving = p.Leaving || slices.ContainsFunc(node.Taints, func(t corev1.Taint) bool { return t.MatchTaint(taint) })
 		p.fullness = max(float64(host.Load.CPU)/float64(max(node.CPU, 1)), float64(host.Load.Memory)/float64(max(node.Memory, 1)))
+		if node.Initialized && node.Ready && !node.Unschedulable && !p.Leaving {
+			p.room = roomOn(node, host.Load, p)
+		}
 	}
+	p.kinds = make([]*state.Pod, 0, len(host.Load.Pods)-host.Load.Daemons)
 	for _, pod := range host.Load.Pods {
-		rules := rulesOf(pod.Template)
+		rules := b.rulesOf(c, pod.Template)
 		if needsRoom(pod) {
 			p.movers++
 			p.cost += rules.cost
@@ -104,11 +98,11 @@ func (s *survey) profile(host state.Host, rulesOf func(*state.Template) podRules
 			p.note(pod, rules)
 		}
 	}
-	p.Empty = !s.blind && (p.movers == 0 || s.weighsPods && p.cost <= 1)
+	p.Empty = !b.blind && (p.movers == 0 || b.weighsPods && p.cost <= 1)
 	return p
 }
 
-func (p *Profile) note(pod *state.Pod, rules podRules) {
+func (p *Profile) note(pod *state.Pod, rules *podRules) {
 	if rules.optsOut {
 		p.optOuts = append(p.optOuts, pod)
 	}

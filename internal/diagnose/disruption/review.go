@@ -9,6 +9,7 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/controller"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -45,12 +46,7 @@ type poolHosts struct {
 
 // Findings returns what keeps drifted and empty nodes from going, where that calls for someone to act.
 func Findings(v *diagnose.View) []finding.Finding {
-	var due []*Profile
-	for _, p := range Profiles(v) {
-		if (p.IsDrifted || p.Empty) && p.nodeInitialized && !p.Leaving {
-			due = append(due, p)
-		}
-	}
+	due := gather(v, func(s *survey) []*Profile { return s.due })
 	return slices.DeleteFunc(Examine(v, due, Quick).Findings, func(f finding.Finding) bool { return f.Severity == finding.Info })
 }
 
@@ -91,8 +87,8 @@ func Examine(v *diagnose.View, hosts []*Profile, depth Depth) *Review {
 }
 
 func (r *Review) group(hosts []*Profile) {
-	index := map[poolLabel]int{}
-	var label poolLabel
+	index := map[state.PoolLabel]int{}
+	var label state.PoolLabel
 	at, beforeV1 := -1, r.view.Before(1, 0)
 	for i, p := range hosts {
 		if at < 0 || p.pool != label {

@@ -12,7 +12,7 @@ import (
 // that the same cluster gives the same answer.
 const (
 	maxAppraisals = 30
-	maxEffort     = 30_000
+	maxEffort     = 6_000_000
 )
 
 // simulation asks where the pods of hosts would go.
@@ -57,7 +57,7 @@ func (sim *simulation) pack(s *Status, pods []*state.Pod, reason Reason) (packin
 		sim.Unsimulated++
 		return packing{}, false
 	}
-	sim.packer.effort += len(pods) * (1 + len(sim.packer.rooms)/200)
+	sim.packer.effort += len(pods) * labelsEffort
 	return sim.packer.pack(s.Profile, pods, reason), true
 }
 

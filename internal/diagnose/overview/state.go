@@ -3,6 +3,7 @@ package overview
 import (
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/termination"
+	"github.com/karpentermcp/karpenter-mcp/internal/provider"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -63,6 +64,26 @@ func Count(v *diagnose.View, hosts []state.Host) Census {
 		census.ByState[standing]++
 		if host.Claim.Drifted() {
 			census.Drifted++
+		}
+	}
+	return census
+}
+
+// CountIn is [Count] for whole groups, and visits only those that have changed.
+func CountIn(v *diagnose.View, groups ...state.Group) (census Census) {
+	type key state.PoolLabel
+	type version struct {
+		group     state.Group
+		cloud     *provider.Provider
+		nodesRead bool
+	}
+	for _, group := range groups {
+		hosts := v.HostsIn(group)
+		current := version{group, v.MainProvider(), len(hosts) > 0 && v.Read(karpenter.KindNode)}
+		part := state.Remember(v.Cluster, key(group.Label), current, func() Census { return Count(v, hosts) })
+		census.Total, census.Drifted = census.Total+part.Total, census.Drifted+part.Drifted
+		for standing, count := range part.ByState {
+			census.ByState[standing] += count
 		}
 	}
 	return census

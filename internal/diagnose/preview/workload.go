@@ -97,7 +97,7 @@ func (t *trial) room(pod scheduling.Pod, replicas int) (room int) {
 		len(lo.OmitByKeys(pod.Requests, []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory})) > 0 || !t.before.Read(karpenter.KindPod) {
 		return 0
 	}
-	admits := scheduling.NodeTest(t.after, pod)
+	admits := scheduling.NodeTestOf(t.after, pod).Admits
 	for _, node := range t.before.Nodes() {
 		if !node.Ready || node.Unschedulable || !node.Deleted.IsZero() {
 			continue
@@ -121,7 +121,7 @@ func (t *trial) room(pod scheduling.Pod, replicas int) (room int) {
 
 // placeDaemon counts the nodes that have no room for a DaemonSet's pod, for which Karpenter launches nothing.
 func (t *trial) placeDaemon(w workload, pod scheduling.Pod) {
-	admits, selected := scheduling.NodeTest(t.after, pod), 0
+	admits, selected := scheduling.NodeTestOf(t.after, pod).Admits, 0
 	var full []string
 	for _, node := range t.before.Nodes() {
 		if !admits(node) {

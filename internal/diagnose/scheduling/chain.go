@@ -165,7 +165,7 @@ func asLikely(findings []finding.Finding) []finding.Finding {
 // karpentersWord returns Karpenter's event that it cannot place a pod, unless that is old or it has placed the pod since.
 func karpentersWord(v *diagnose.View, pod *state.Pod) *state.Event {
 	for _, event := range slices.Backward(v.EventsAbout("Pod", pod.Namespace, pod.Name)) {
-		if event.Reason == nominatedReason || v.Now.Sub(event.Last) > wordLife || event.Last.Before(pod.Created()) {
+		if event.Reason == state.Nominated || v.Now.Sub(event.Last) > wordLife || event.Last.Before(pod.Created()) {
 			break
 		}
 		if event.Reason == "FailedScheduling" && (strings.Contains(event.Source, "karpenter") || strings.HasPrefix(event.Message, "Failed to schedule pod")) {

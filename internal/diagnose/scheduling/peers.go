@@ -57,44 +57,14 @@ func (p peers) include(pod *state.Template) bool {
 
 // templates returns the peers' templates.
 func (p peers) templates(v *diagnose.View) (found []*state.Template) {
-	if p.selector == nil {
-		return nil
-	}
 	for _, namespace := range p.namespaces {
-		for _, template := range p.candidates(v, namespace) {
+		for _, template := range v.TemplatesNear(namespace, p.selector) {
 			if selects(p.selector, template.Labels) {
 				found = append(found, template)
 			}
 		}
 	}
 	return found
-}
-
-// candidates narrows a namespace's templates by one label that the selector needs.
-func (p peers) candidates(v *diagnose.View, namespace string) []*state.Template {
-	type index struct{ namespace, key string }
-	key, values := "", []string{""}
-	if len(p.selector.MatchLabels) > 0 {
-		key = slices.Min(lo.Keys(p.selector.MatchLabels))
-		values = []string{p.selector.MatchLabels[key]}
-	} else if in, found := lo.Find(p.selector.MatchExpressions, func(e metav1.LabelSelectorRequirement) bool { return e.Operator == metav1.LabelSelectorOpIn }); found {
-		key, values = in.Key, lo.Uniq(in.Values)
-	}
-	byValue := diagnose.Once(v, index{namespace, key}, func() map[string][]*state.Template {
-		all := v.Templates(namespace)
-		templates, grouped := make([]*state.Template, len(all)), make(map[string][]*state.Template, len(all))
-		for i, replicas := range all {
-			// Most values have one template, which then needs no slice of its own.
-			templates[i] = replicas.Template
-			if value := replicas.Labels[key]; grouped[value] == nil {
-				grouped[value] = templates[i : i+1 : i+1]
-			} else {
-				grouped[value] = append(grouped[value], replicas.Template)
-			}
-		}
-		return grouped
-	})
-	return lo.FlatMap(values, func(value string, _ int) []*state.Template { return byValue[value] })
 }
 
 // count fills in the domains that pools and nodes have, and the peers in each.

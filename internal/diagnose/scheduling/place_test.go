@@ -76,7 +76,7 @@ func TestTogetherNeedsOneMachineForAll(t *testing.T) {
 func TestNodeTestMindsVolumes(t *testing.T) {
 	v := viewOf(append(zonalVolume("us-east-1a"), pod("web-1", "", withVolume), node("a", zoneKey+": us-east-1a"), node("b", zoneKey+": us-east-1b"))...)
 
-	admits := NodeTest(v, podIn(v, "web-1"))
+	admits := NodeTestOf(v, podIn(v, "web-1")).Admits
 
 	assert.True(t, admits(v.Node("a")))
 	assert.False(t, admits(v.Node("b")))

@@ -123,16 +123,6 @@ func (d *demand) selects(labels map[string]string) bool {
 	return slices.ContainsFunc(d.terms, func(term requirement.Set) bool { return term.MetBy(labels) })
 }
 
-// NodeTest returns a test of whether a node's labels and taints admit a pod and its volumes.
-// It does not look at free resources, or at other pods.
-func NodeTest(v *diagnose.View, pod Pod) func(*state.Node) bool {
-	d, volumes := demandOf(v, pod.Needs), volumesOf(v, pod)
-	return func(node *state.Node) bool {
-		return d.tolerates(node.Taints, true) && d.selects(node.Labels) &&
-			slices.ContainsFunc(volumes.places, func(place requirement.Set) bool { return place.MetBy(node.Labels) })
-	}
-}
-
 // load is what pods take of a machine.
 type load struct {
 	amounts catalog.Amounts

@@ -16,19 +16,13 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
-const (
-	nominatedReason = "Nominated"
-	// nominationLife outlasts a claim whose node never joins.
-	nominationLife = 20 * time.Minute
-)
+// nominationLife outlasts a claim whose node never joins.
+const nominationLife = 20 * time.Minute
 
 // seating ties pending pods to the claims that were made for them: by Karpenter's events, and where
 // those have expired or were not read, by what each claim requests.
 type seating struct {
-	asked int
-	view  *diagnose.View
-	// nominations are each pod's newest, by namespace and name.
-	nominations map[[2]string]*state.Event
+	view *diagnose.View
 	// underWay are the claims that have no working node yet, by pool.
 	underWay map[string][]*bench
 	benches  map[*karpenter.Claim]*bench
@@ -66,24 +60,23 @@ func (s *seating) prepare() {
 	}
 }
 
-// fewPods is how many pods are looked up one by one before an index of all nominations is cheaper.
-const fewPods = 200
-
-// nomination is a pod's newest, or nil.
-func (s *seating) nomination(pod *state.Pod) *state.Event {
-	since := s.view.Now.Add(-nominationLife)
-	if s.asked++; s.asked <= fewPods {
-		event, _, _ := lo.FindLastIndexOf(s.view.EventsAbout("Pod", pod.Namespace, pod.Name), func(e *state.Event) bool { return e.Reason == nominatedReason && !e.Last.Before(since) })
-		return event
+// nominationsOf returns the newest of each of a workload's pods, by name. Those names lie close together.
+func nominationsOf(v *diagnose.View, pods []*state.Pod) map[string]*state.Event {
+	first, last := pods[0].Name, pods[0].Name
+	for _, pod := range pods {
+		first, last = min(first, pod.Name), max(last, pod.Name)
 	}
-	if s.nominations == nil {
-		events := s.view.EventsWithReason(nominatedReason, since)
-		s.nominations = make(map[[2]string]*state.Event, len(events))
-		for _, event := range events {
-			s.nominations[[2]string{event.Namespace, event.Name}] = event
+	var newest map[string]*state.Event
+	for event := range v.Nominations(pods[0].Namespace, first, last) {
+		if v.Now.Sub(event.Last) > nominationLife {
+			continue
 		}
+		if newest == nil {
+			newest = map[string]*state.Event{}
+		}
+		newest[event.Name] = event
 	}
-	return s.nominations[[2]string{pod.Namespace, pod.Name}]
+	return newest
 }
 
 // claimNamedBy reads "Pod should schedule on: nodeclaim/NAME, node/NAME". It is empty for a node that is not Karpenter's.
@@ -101,10 +94,10 @@ func (s *seating) seat(c *choice, pods []*state.Pod) *seats {
 	if s.benches == nil {
 		s.prepare()
 	}
-	all := &seats{}
+	all, nominations := &seats{standing: make([]*state.Pod, 0, len(pods))}, nominationsOf(s.view, pods)
 	gone := ""
 	for _, pod := range pods {
-		event := s.nomination(pod)
+		event := nominations[pod.Name]
 		if event == nil || event.Last.Before(pod.Created()) {
 			all.standing = append(all.standing, pod)
 			continue

@@ -89,14 +89,29 @@ func antiAffinityOf(pod *state.Template) []corev1.PodAffinityTerm {
 func repellersOf(v *diagnose.View) []rule {
 	type key struct{}
 	return diagnose.Once(v, key{}, func() (rules []rule) {
-		for _, replicas := range v.Templates("") {
+		for _, r := range repulsionsOf(v.Cluster) {
+			rules = append(rules, rule{kind: antiAffinityRule, key: r.term.TopologyKey, peers: peersOf(v, r.owner, r.term), owner: r.owner})
+		}
+		return rules
+	})
+}
+
+type repulsion struct {
+	owner *state.Template
+	term  corev1.PodAffinityTerm
+}
+
+func repulsionsOf(c *state.Cluster) []repulsion {
+	type all struct{}
+	return state.Remember(c, all{}, c.Revision(state.TemplateSet), func() (found []repulsion) {
+		for _, replicas := range c.Templates("") {
 			for _, term := range antiAffinityOf(replicas.Template) {
 				if term.TopologyKey != corev1.LabelHostname {
-					rules = append(rules, rule{kind: antiAffinityRule, key: term.TopologyKey, peers: peersOf(v, replicas.Template, term), owner: replicas.Template})
+					found = append(found, repulsion{replicas.Template, term})
 				}
 			}
 		}
-		return rules
+		return found
 	})
 }
 

@@ -199,7 +199,7 @@ func tolerated(nodes int) int { return (nodes + 4) / 5 }
 func share(v *diagnose.View, cloud *provider.Provider, claim *karpenter.Claim) (unhealthy, total int, scope string) {
 	type tally struct{ unhealthy, total int }
 	type byPool struct{ group string }
-	tallies := state.Memo(v.Cluster, byPool{cloud.Group}, func() map[string]*tally {
+	tallies := state.Remember(v.Cluster, byPool{cloud.Group}, v.Revision(karpenter.KindNode), func() map[string]*tally {
 		tallies := map[string]*tally{"": {}}
 		for _, node := range v.Nodes() {
 			pool := node.Pool

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
@@ -200,21 +202,21 @@ func describeUnexplained(v *diagnose.View, host state.Host, f *finding.Finding) 
 	return "on Karpenter's finalizer with nothing left to drain. The controller may be down, or the cloud may refuse to terminate the machine."
 }
 
+func deletedNodesOf(c *state.Cluster) []*state.Node {
+	type all struct{}
+	return state.Remember(c, all{}, c.Revision(karpenter.KindNode), func() []*state.Node {
+		return lo.Reject(c.Nodes(), func(node *state.Node, _ int) bool { return node.Deleted.IsZero() })
+	})
+}
+
 // orphans reports deleted nodes that have Karpenter's finalizer and no claim.
 func orphans(v *diagnose.View) []finding.Finding {
 	var stuck []string
-	var claimed map[*state.Node]bool
-	for _, node := range v.Nodes() {
-		if node.Deleted.IsZero() || v.Now.Sub(node.Deleted) < patience || !slices.Contains(node.Finalizers, ownFinalizer) {
+	for _, node := range deletedNodesOf(v.Cluster) {
+		if v.Now.Sub(node.Deleted) < patience || !slices.Contains(node.Finalizers, ownFinalizer) {
 			continue
 		}
-		if claimed == nil {
-			claimed = map[*state.Node]bool{}
-			for _, host := range v.Hosts() {
-				claimed[host.Node] = true
-			}
-		}
-		if !claimed[node] {
+		if len(v.HostsOn(node.Name)) == 0 {
 			stuck = append(stuck, node.Name)
 		}
 	}

@@ -6,9 +6,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/provider"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -23,7 +26,31 @@ const (
 
 // Findings explains every deleted node that is held, and every unhealthy one.
 func Findings(v *diagnose.View) []finding.Finding {
-	return append(Of(v, disruption.Profiles(v)), orphans(v)...)
+	return append(Of(v, Ailing(v)), orphans(v)...)
+}
+
+// Ailing returns the hosts that are deleted or unhealthy: all that [Of] has anything to say about.
+func Ailing(v *diagnose.View) (ailing []*disruption.Profile) {
+	for _, group := range v.Groups() {
+		for _, host := range ailingIn(v, group) {
+			ailing = append(ailing, disruption.ProfileOf(v, host))
+		}
+	}
+	return ailing
+}
+
+func ailingIn(v *diagnose.View, group state.Group) []state.Host {
+	type key state.PoolLabel
+	type version struct {
+		group state.Group
+		cloud *provider.Provider
+	}
+	return state.Remember(v.Cluster, key(group.Label), version{group, v.MainProvider()}, func() []state.Host {
+		return lo.Filter(v.HostsIn(group), func(host state.Host, _ int) bool {
+			_, unhealthy := FaultOf(v, host)
+			return unhealthy || host.Terminating()
+		})
+	})
 }
 
 // Explain says what holds one host if it is deleted, and otherwise when repair replaces it if it is unhealthy.

@@ -1,0 +1,106 @@
+package disruption
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+)
+
+// packer moves one host's pods at a time onto the other nodes.
+type packer struct {
+	release
+	view   *diagnose.View
+	groups []state.Group
+	guests map[*room][]*state.Pod
+	// effort counts the work so far, in looks at a node's free CPU and memory.
+	effort int
+}
+
+// What the other steps cost, in the same looks.
+const (
+	labelsEffort = 200
+	podsEffort   = 800
+)
+
+func newPacker(v *diagnose.View) *packer {
+	return &packer{release: releaseOf(v), view: v, groups: v.Groups(), guests: map[*room][]*state.Pod{}}
+}
+
+// packing is the outcome for one host.
+type packing struct {
+	// left are the pods that fit on no other node, the largest first.
+	left []*state.Pod
+	// apart is one of those that had room somewhere, but must keep its distance from other pods.
+	apart *state.Pod
+}
+
+// pack places the largest pods first, as Karpenter does.
+func (k *packer) pack(p *Profile, pods []*state.Pod, reason Reason) (result packing) {
+	defer clear(k.guests)
+	slices.SortStableFunc(pods, func(a, b *state.Pod) int { return cmp.Or(cmp.Compare(b.CPU, a.CPU), cmp.Compare(b.Memory, a.Memory)) })
+	for i, pod := range pods {
+		if last := len(result.left) - 1; last >= 0 && result.left[last] == pods[i-1] && pods[i-1].Template == pod.Template && len(pod.Volumes()) == 0 {
+			result.left = append(result.left, pod)
+			continue
+		}
+		target, keptApart := k.find(p, pod, reason)
+		if target != nil {
+			k.guests[target] = append(k.guests[target], pod)
+		} else if result.left = append(result.left, pod); keptApart {
+			result.apart = pod
+		}
+	}
+	return result
+}
+
+func (k *packer) find(from *Profile, pod *state.Pod, reason Reason) (target *room, keptApart bool) {
+	test, rules := scheduling.NodeTestOf(k.view, scheduling.PodOf(pod)), neighbourRulesOf(k.view, pod.Template)
+	cpu, memory := pod.CPU, pod.Memory
+	for rooms := range k.roomsNear(from, test) {
+		for i := range rooms {
+			r := &rooms[i]
+			if k.effort++; r.cpu < cpu || r.memory < memory || r.node == from.Node {
+				continue
+			}
+			place := lodging{r, k.guests[r]}
+			if !place.holds(pod) || reason != Drifted && k.quiet(r.profile) {
+				continue
+			}
+			if k.effort += labelsEffort; !test.Admits(r.node) {
+				continue
+			}
+			if k.effort += podsEffort; !place.admits(pod) {
+				continue
+			}
+			if rules.allow(k.view, pod, from.Node, place) {
+				return r, false
+			}
+			keptApart = true
+		}
+	}
+	return nil, keptApart
+}
+
+// roomsNear starts with the host's own pool, where a pod most likely fits, and leaves out the pools that cannot suit it.
+func (k *packer) roomsNear(from *Profile, test *scheduling.NodeTest) iter.Seq[[]room] {
+	return func(yield func([]room) bool) {
+		if !yield(surveyOf(k.view, from.pool).rooms) {
+			return
+		}
+		for _, at := range test.Groups() {
+			if label := k.groups[at].Label; label != from.pool && !yield(surveyOf(k.view, label).rooms) {
+				return
+			}
+		}
+		yield(foreignRooms(k.view))
+	}
+}
+
+// quiet reports whether a host is within its consolidateAfter, when consolidation moves no pod to it.
+func (k *packer) quiet(p *Profile) bool {
+	return p != nil && k.weighsPods && quietUntil(p, PoolOf(k.view, p)).After(k.view.Now)
+}

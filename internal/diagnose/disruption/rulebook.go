@@ -1,0 +1,57 @@
+package disruption
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+)
+
+// rulebook is all that a profile depends on beside its host. It lasts while that stays the same.
+type rulebook struct {
+	ruleVersion
+	byTemplate sync.Map
+	templates  atomic.Int64
+}
+
+type ruleVersion struct {
+	release
+	// blind is set when there are no pods to go by, and so no node is known to be empty.
+	blind     bool
+	selectors uint64
+}
+
+// podRules is what the rules make of a template.
+type podRules struct {
+	optsOut bool
+	cost    float64
+	// pdbs are places in the cluster's list, and none for pods that a drain leaves.
+	pdbs []int32
+}
+
+func rulebookOf(v *diagnose.View) *rulebook {
+	type only struct{}
+	return diagnose.Once(v, only{}, func() *rulebook {
+		version := ruleVersion{releaseOf(v), v.PodCount() == 0, v.Revision(state.PDBSelectors)}
+		return state.Remember(v.Cluster, only{}, version, func() *rulebook { return &rulebook{ruleVersion: version} })
+	})
+}
+
+func (b *rulebook) rulesOf(c *state.Cluster, template *state.Template) *podRules {
+	known, _ := b.byTemplate.Load(template)
+	if rules, found := known.(*podRules); found {
+		return rules
+	}
+	// The templates of pods that are gone pile up, so start afresh now and then.
+	if b.templates.Add(1) > int64(c.PodCount()) {
+		b.byTemplate.Clear()
+		b.templates.Store(0)
+	}
+	rules := &podRules{optsOut: b.optOut(template) != OptOut{}, cost: evictionCost(template)}
+	if b.drains(template) {
+		rules.pdbs = c.PDBsOver(template)
+	}
+	b.byTemplate.Store(template, rules)
+	return rules
+}

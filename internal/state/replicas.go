@@ -1,0 +1,86 @@
+package state
+
+import (
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Replicas is a template with the number of its pods.
+type Replicas struct {
+	*Template
+	Count int
+}
+
+func (t *tables) countReplicas(template *Template, more int) {
+	before := t.templates.get(template.key).Count
+	if before+more > 0 {
+		t.templates.rows.Set(template.key, Replicas{template, before + more})
+	} else {
+		t.templates.rows.Delete(template.key)
+	}
+	if before == 0 || before+more == 0 {
+		t.revise(TemplateSet)
+	}
+}
+
+// Templates returns the templates of the pods in a namespace, or in all for "", by workload.
+func (c *Cluster) Templates(namespace string) []Replicas {
+	if namespace == "" {
+		return c.templates.values()
+	}
+	return slices.Collect(c.templates.under(within(namespace)))
+}
+
+// TemplatesOf returns the templates of the workloads of one name.
+func (c *Cluster) TemplatesOf(namespace, workload string) []Replicas {
+	return slices.Collect(c.templates.under(key(namespace, workload) + separator))
+}
+
+// TemplatesNear narrows a namespace's templates by one label that a selector needs. The caller
+// applies the rest of the selector.
+func (c *Cluster) TemplatesNear(namespace string, selector *metav1.LabelSelector) []*Template {
+	if selector == nil {
+		return nil
+	}
+	type byLabel struct{ namespace, key string }
+	key, values := neededLabel(selector)
+	byValue := Remember(c, byLabel{namespace, key}, c.Revision(TemplateSet), func() map[string][]*Template {
+		grouped := map[string][]*Template{}
+		for replicas := range c.templates.under(within(namespace)) {
+			grouped[replicas.Labels[key]] = append(grouped[replicas.Labels[key]], replicas.Template)
+		}
+		return grouped
+	})
+	var near []*Template
+	for _, value := range values {
+		near = append(near, byValue[value]...)
+	}
+	return near
+}
+
+// neededLabel is a key with the values of which a selected pod has one. Without one, it is the key that no pod has.
+func neededLabel(selector *metav1.LabelSelector) (key string, values []string) {
+	if len(selector.MatchLabels) > 0 {
+		key = mostSpecific(selector.MatchLabels)
+		return key, []string{selector.MatchLabels[key]}
+	}
+	for _, e := range selector.MatchExpressions {
+		if e.Operator == metav1.LabelSelectorOpIn {
+			return e.Key, slices.Compact(slices.Sorted(slices.Values(e.Values)))
+		}
+	}
+	return "", []string{""}
+}
+
+// mostSpecific picks the label whose value the fewest workloads usually share. It affects only speed.
+func mostSpecific(labels map[string]string) string {
+	rank := func(key string) int {
+		return slices.Index([]string{"app.kubernetes.io/name", "app", "release", "app.kubernetes.io/instance"}, key)
+	}
+	return slices.MaxFunc(slices.Sorted(maps.Keys(labels)), func(a, b string) int { return rank(a) - rank(b) })
+}
+
+// DaemonSets returns the template of each DaemonSet.
+func (c *Cluster) DaemonSets() []*Template { return c.daemonSets.values() }
