@@ -104,9 +104,10 @@ func (p *Plane) StartAPIServer(ctx context.Context) (err error) {
 }
 
 // Only what workloads need, since each controller costs watches and CPU. The
-// attach-detach controller stays out so that a test can own VolumeAttachments.
+// attach-detach controller stays out so that a test can own VolumeAttachments,
+// and taint eviction because it can act on a taint that a new node has just lost.
 const controllers = "deployment,replicaset,daemonset,statefulset,job,disruption,garbagecollector,podgc,namespace,serviceaccount," +
-	"nodelifecycle,taint-eviction-controller,persistentvolume-binder,pvc-protection,pv-protection,clusterrole-aggregation"
+	"nodelifecycle,persistentvolume-binder,pvc-protection,pv-protection,clusterrole-aggregation"
 
 func (p *Plane) startControllers(ctx context.Context) error {
 	if !p.options.Controllers {

@@ -128,17 +128,9 @@ func TestAWorkloadGoesToThePoolAndTypeThatWereNamed(t *testing.T) {
 func claimsFor(c *Cluster, pods []*corev1.Pod) []karpv1.NodeClaim {
 	claims := make([]karpv1.NodeClaim, len(pods))
 	for i, pod := range pods {
-		node := ""
-		c.Wait(pod.Name+" to run", func() bool {
-			// Nothing else remakes a bare pod that is evicted for a startup taint which its node has just lost.
-			made := c.Pods(pod.Name)
-			if len(made) == 0 {
-				c.Apply(pod.DeepCopy())
-				return false
-			}
-			node = made[0].Spec.NodeName
-			return made[0].Status.Phase == corev1.PodRunning && made[0].DeletionTimestamp == nil
-		})
+		c.Apply(pod)
+		c.Settle(pod.Name)
+		node := c.Pods(pod.Name)[0].Spec.NodeName
 		c.Wait("the claim of "+node, func() (found bool) {
 			claims[i], found = lo.Find(c.Claims(""), func(claim karpv1.NodeClaim) bool { return claim.Status.NodeName == node })
 			return found
