@@ -2,13 +2,10 @@ package controlplane
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,10 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/util/retry"
 )
 
@@ -104,68 +98,4 @@ func (p *Plane) Resource(kind schema.GroupVersionKind, namespace string) (dynami
 		namespace = ""
 	}
 	return p.Dynamic.Resource(mapping.Resource).Namespace(namespace), nil
-}
-
-// Unstructured returns a copy of object that names its kind.
-func Unstructured(object runtime.Object) (*unstructured.Unstructured, error) {
-	// Through JSON, since the reflecting converter garbles Karpenter's durations.
-	encoded, err := json.Marshal(object)
-	if err != nil {
-		return nil, err
-	}
-	var content map[string]any
-	if err := json.Unmarshal(encoded, &content); err != nil {
-		return nil, err
-	}
-	dropNulls(content)
-	u := &unstructured.Unstructured{Object: content}
-	if u.GetKind() == "" {
-		kinds, _, err := scheme.Scheme.ObjectKinds(object)
-		if err != nil {
-			return nil, err
-		}
-		u.SetGroupVersionKind(kinds[0])
-	}
-	return u, nil
-}
-
-// dropNulls removes the unset fields that a type fails to omit, which a CRD's schema would refuse.
-func dropNulls(fields map[string]any) {
-	for key, value := range fields {
-		switch value := value.(type) {
-		case nil:
-			delete(fields, key)
-		case map[string]any:
-			dropNulls(value)
-		}
-	}
-}
-
-// Parse reads YAML or JSON documents, and opens any List among them.
-func Parse(text string) ([]*unstructured.Unstructured, error) {
-	var objects []*unstructured.Unstructured
-	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096)
-	for {
-		var document runtime.RawExtension
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return objects, nil
-		} else if err != nil {
-			return nil, err
-		}
-		if len(document.Raw) == 0 {
-			continue
-		}
-		decoded, err := runtime.Decode(unstructured.UnstructuredJSONScheme, document.Raw)
-		if err != nil {
-			return nil, err
-		}
-		switch decoded := decoded.(type) {
-		case *unstructured.Unstructured:
-			objects = append(objects, decoded)
-		case *unstructured.UnstructuredList:
-			for i := range decoded.Items {
-				objects = append(objects, &decoded.Items[i])
-			}
-		}
-	}
 }

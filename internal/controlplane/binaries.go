@@ -2,11 +2,8 @@ package controlplane
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,7 +39,7 @@ func binaries(ctx context.Context, withControllers bool) (map[string]string, err
 		case slices.Contains(serverPrograms, program):
 			return nil, fmt.Errorf("%s has no %s: put it there, or unset KUBEBUILDER_ASSETS to have it installed", dir, program)
 		case withControllers:
-			if paths[program], err = releasedProgram(ctx, releases, program); err != nil {
+			if paths[program], err = releasedProgram(ctx, program); err != nil {
 				return nil, fmt.Errorf("getting %s, which %s lacks: %w", program, dir, err)
 			}
 		}
@@ -56,7 +53,7 @@ func serverDir(ctx context.Context) (dir string, err error) {
 	}
 	var condaErr error
 	if _, err := exec.LookPath("micromamba"); err == nil {
-		if dir, condaErr = fromCondaForge(ctx); condaErr == nil {
+		if dir, condaErr = condaInstall(ctx, kubernetesVersion, "kubernetes-server="+kubernetesVersion, "etcd"); condaErr == nil {
 			return dir, nil
 		}
 	}
@@ -70,32 +67,8 @@ func serverDir(ctx context.Context) (dir string, err error) {
 	return dir, nil
 }
 
-func fromCondaForge(ctx context.Context) (dir string, err error) {
-	return condaInstall(ctx, kubernetesVersion, "kubernetes-server="+kubernetesVersion, "etcd")
-}
-
-// condaInstall returns the folder of the packages' programs.
-func condaInstall(ctx context.Context, name string, packages ...string) (dir string, err error) {
-	err = inCache("conda-"+name, func(prefix string) error {
-		dir = filepath.Join(prefix, "bin")
-		finished := filepath.Join(prefix, "finished")
-		if exists(finished) {
-			return nil
-		}
-		if err := os.RemoveAll(prefix); err != nil {
-			return err
-		}
-		create := []string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
-		if _, err := run(ctx, "", "micromamba", append(create, packages...)...); err != nil {
-			return err
-		}
-		return os.WriteFile(finished, nil, 0o600)
-	})
-	return dir, err
-}
-
 // releasedProgram gets a program that envtest leaves out from the official release.
-func releasedProgram(ctx context.Context, site, program string) (path string, err error) {
+func releasedProgram(ctx context.Context, program string) (path string, err error) {
 	err = inCache(program+"-"+kubernetesVersion, func(dir string) error {
 		path = filepath.Join(dir, program)
 		if exists(path) {
@@ -107,45 +80,21 @@ func releasedProgram(ctx context.Context, site, program string) (path string, er
 		if runtime.GOOS != "linux" {
 			return buildFromSource(ctx, program, path)
 		}
-		return download(ctx, fmt.Sprintf("%s/v%s/bin/linux/%s/%s", site, kubernetesVersion, runtime.GOARCH, program), path)
+		return downloadProgram(ctx, fmt.Sprintf("%s/v%s/bin/linux/%s/%s", releases, kubernetesVersion, runtime.GOARCH, program), path)
 	})
 	return path, err
 }
 
-// download saves url at path only if it matches the SHA-256 published beside it.
-func download(ctx context.Context, url, path string) error {
-	published, err := get(ctx, url+".sha256")
+// downloadProgram saves url at path only if it matches the SHA-256 published beside it.
+func downloadProgram(ctx context.Context, url, path string) error {
+	program, err := getVerified(ctx, url, url+".sha256")
 	if err != nil {
 		return err
-	}
-	program, err := get(ctx, url)
-	if err != nil {
-		return err
-	}
-	want, _, _ := strings.Cut(strings.TrimSpace(string(published)), " ")
-	if got := fmt.Sprintf("%x", sha256.Sum256(program)); got != want {
-		return fmt.Errorf("%s has SHA-256 %s, not the published %.64s", url, got, want)
 	}
 	if err := os.WriteFile(path+".part", program, 0o700); err != nil {
 		return err
 	}
 	return os.Rename(path+".part", path)
-}
-
-func get(ctx context.Context, url string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s: %s", url, response.Status)
-	}
-	return io.ReadAll(response.Body)
 }
 
 // buildFromSource serves systems for which Kubernetes releases no server programs.

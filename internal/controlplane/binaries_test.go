@@ -33,11 +33,11 @@ func TestDownloadKeepsOnlyWhatMatchesItsChecksum(t *testing.T) {
 	const script = "#!/bin/sh\necho scheduling\n"
 	path := filepath.Join(t.TempDir(), "kube-scheduler")
 
-	require.ErrorContains(t, download(t.Context(), site(t, script[:12], script)+"/kube-scheduler", path), "not the published")
-	require.ErrorContains(t, download(t.Context(), site(t, script, script)+"/kube-proxy", path), "404")
+	require.ErrorContains(t, downloadProgram(t.Context(), site(t, script[:12], script)+"/kube-scheduler", path), "SHA-256")
+	require.ErrorContains(t, downloadProgram(t.Context(), site(t, script, script)+"/kube-proxy", path), "404")
 	require.NoFileExists(t, path)
 
-	require.NoError(t, download(t.Context(), site(t, script, script)+"/kube-scheduler", path))
+	require.NoError(t, downloadProgram(t.Context(), site(t, script, script)+"/kube-scheduler", path))
 	said, err := run(t.Context(), "", path)
 	require.NoError(t, err)
 	require.Equal(t, "scheduling", said)

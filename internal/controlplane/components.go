@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -90,7 +89,7 @@ func (p *Plane) StopAPIServer() { p.apiServer.Stop() }
 
 // StartAPIServer brings a stopped API server back on the same port and data, and waits until it is ready.
 func (p *Plane) StartAPIServer(ctx context.Context) (err error) {
-	if p.apiServer, err = p.Spawn(p.command("kube-apiserver", slices.Concat(p.apiArgs, p.options.APIServerArgs)...)); err != nil {
+	if p.apiServer, err = p.Spawn(p.command("kube-apiserver", p.apiArgs...)); err != nil {
 		return err
 	}
 	return p.apiServer.Await(ctx, func(ctx context.Context) error {

@@ -2,9 +2,7 @@ package controlplane
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -45,13 +43,9 @@ func (s CRDSet) Read(ctx context.Context) ([]*unstructured.Unstructured, error) 
 			return nil, fmt.Errorf("%s has no CRD named %s", files.Module, files.Glob)
 		}
 		for _, path := range paths {
-			text, err := os.ReadFile(path)
+			parsed, err := ParseFile(path)
 			if err != nil {
 				return nil, err
-			}
-			parsed, err := Parse(string(text))
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", path, err)
 			}
 			crds = append(crds, parsed...)
 		}
@@ -86,16 +80,4 @@ func (p *Plane) serves(ctx context.Context, crd *unstructured.Unstructured) erro
 		_, err = resource.List(ctx, metav1.ListOptions{Limit: 1})
 	}
 	return err
-}
-
-// ModuleDir downloads a module, given as path@version, and returns its read-only folder.
-func ModuleDir(ctx context.Context, module string) (string, error) {
-	// Outside any module, so that no go.sum is written.
-	out, err := run(ctx, os.TempDir(), "go", "mod", "download", "-json", module)
-	if err != nil {
-		return "", err
-	}
-	var downloaded struct{ Dir string }
-	err = json.Unmarshal([]byte(out), &downloaded)
-	return downloaded.Dir, err
 }

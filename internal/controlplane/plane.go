@@ -26,8 +26,6 @@ type Options struct {
 	// Controllers adds the controller manager and the scheduler. Without them
 	// nothing changes an object behind the caller's back.
 	Controllers bool
-	// APIServerArgs come after the defaults, and so override them.
-	APIServerArgs []string
 }
 
 // Plane is a running control plane.

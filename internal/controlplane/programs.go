@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -98,7 +97,7 @@ func (p Program) fromMaker(ctx context.Context) (program string, err error) {
 		if program = filepath.Join(dir, p.folder, p.name); exists(program) {
 			return nil
 		}
-		archive, err := p.download(ctx)
+		archive, err := getVerified(ctx, p.archive, p.checksums)
 		if err != nil {
 			return err
 		}
@@ -113,19 +112,4 @@ func (p Program) fromMaker(ctx context.Context) (program string, err error) {
 		return os.Rename(dir+".part", dir)
 	})
 	return program, err
-}
-
-func (p Program) download(ctx context.Context) ([]byte, error) {
-	published, err := get(ctx, p.checksums)
-	if err != nil {
-		return nil, err
-	}
-	archive, err := get(ctx, p.archive)
-	if err != nil {
-		return nil, err
-	}
-	if line := fmt.Sprintf("%x  %s", sha256.Sum256(archive), path.Base(p.archive)); !bytes.Contains(published, []byte(line)) {
-		return nil, fmt.Errorf("%s does not have the SHA-256 that %s lists", p.archive, p.checksums)
-	}
-	return archive, nil
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"testing"
 	"testing/fstest"
@@ -40,8 +39,6 @@ func TestAProgramComesFromItsMakerOnlyWithThePublishedChecksum(t *testing.T) {
 
 	tool.checksums = maker.URL + "/right"
 	path, err := tool.fromMaker(t.Context())
-	require.NoError(t, err)
-	_, err = os.Stat(path)
 	require.NoError(t, err)
 	assert.True(t, Program{oldest: "2.1"}.isRecent(t.Context(), path))
 	assert.False(t, Program{oldest: "2.10"}.isRecent(t.Context(), path))

@@ -4,7 +4,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -17,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/controlplane"
-	"github.com/karpentermcp/karpenter-mcp/internal/textfile"
 )
 
 const (
@@ -51,11 +49,7 @@ var startShared = sync.OnceValue(func() (err error) {
 	if shared, err = controlplane.Start(ctx, controlplane.Options{CRDs: controlplane.V1}); err != nil {
 		return err
 	}
-	recorded, err := readText(recording)
-	if err != nil {
-		return err
-	}
-	objects, err := controlplane.Parse(recorded)
+	objects, err := controlplane.ParseFile(recording)
 	if err != nil {
 		return err
 	}
@@ -89,19 +83,9 @@ func serveControllerLog(w http.ResponseWriter, _ *http.Request) {
 	_, _ = fmt.Fprintf(w, `%s {"level":"INFO","time":%[1]q,"logger":"controller","message":%q,"NodeClaim":{"name":"general-7g54f"}}`+"\n", now, loggedMessage)
 }
 
-func readText(path string) (string, error) {
-	file, err := textfile.Open(path, 1<<30)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	content, err := io.ReadAll(file)
-	return string(content), err
-}
-
 func mustRead(t *testing.T, path string) string {
 	t.Helper()
-	content, err := readText(path)
+	content, err := controlplane.ReadText(path)
 	require.NoError(t, err)
 	return content
 }

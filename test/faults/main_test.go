@@ -6,7 +6,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -19,7 +18,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/controlplane"
-	"github.com/karpentermcp/karpenter-mcp/internal/textfile"
 	"github.com/karpentermcp/karpenter-mcp/pkg/kube"
 	"github.com/karpentermcp/karpenter-mcp/pkg/tools"
 )
@@ -57,16 +55,7 @@ func run(m *testing.M) (err error) {
 }
 
 func replay(ctx context.Context, plane *controlplane.Plane, recording string) error {
-	file, err := textfile.Open(filepath.Join(recordings, recording, "cluster.yaml.gz"), 1<<30)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(file)
-	if err != nil {
-		return err
-	}
-	objects, err := controlplane.Parse(string(text))
+	objects, err := controlplane.ParseFile(filepath.Join(recordings, recording, "cluster.yaml.gz"))
 	for _, object := range objects {
 		if object.GetKind() == "NodeClaim" || object.GetKind() == "Node" {
 			object.SetOwnerReferences(nil) // their owners get new UIDs here

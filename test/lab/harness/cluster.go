@@ -5,9 +5,7 @@ package harness
 
 import (
 	"context"
-	"io"
 	"maps"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,7 +13,6 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/require"
@@ -102,30 +99,17 @@ func (c *Cluster) startController(oracle string, settings map[string]string) {
 	c.controller, err = c.Plane.Spawn(cmd)
 	require.NoError(c.t, err)
 	require.NoError(c.t, c.controller.Await(c.t.Context(), func(ctx context.Context) error {
-		_, err := c.metrics(ctx)
+		_, err := controlplane.Get(ctx, c.MetricsURL)
 		return err
 	}))
-}
-
-func (c *Cluster) metrics(ctx context.Context) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.MetricsURL, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	return io.ReadAll(response.Body)
 }
 
 // Metrics returns the controller's metrics page, with the offerings of the pools that exist now.
 func (c *Cluster) Metrics() []byte {
 	c.t.Helper()
-	ctx, cancel := context.WithTimeout(c.t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(c.t.Context(), controlplane.Patience)
 	defer cancel()
-	page, err := c.metrics(ctx)
+	page, err := controlplane.Get(ctx, c.MetricsURL)
 	require.NoError(c.t, err)
 	return page
 }
