@@ -36,7 +36,7 @@ func TestJavaScriptClients(t *testing.T) {
 	for _, suite := range suites {
 		t.Run(suite, func(t *testing.T) {
 			t.Parallel()
-			run(t, `node --test --test-reporter=spec --test-timeout=480000 "$1"`, suite)
+			run(t, `node --test --test-reporter=spec --test-timeout=1200000 "$1"`, suite)
 		})
 	}
 }

@@ -152,8 +152,7 @@ func TestTheChartServesEveryToolFromTwoReplicasInTurn(t *testing.T) {
 		r.Out.Header.Set("Authorization", "Bearer "+token)
 	}})
 	t.Cleanup(service.Close)
-	answers := server{ClientSession: connect(t, &mcp.StreamableClientTransport{Endpoint: service.URL})}.askEveryTool(t)
-	assertWhole(t, answers)
+	answers := server{ClientSession: connect(t, &mcp.StreamableClientTransport{Endpoint: service.URL})}.awaitWholeAnswers(t)
 	for tool, a := range answers {
 		assert.NotContains(t, a.text, "forbidden", tool)
 	}

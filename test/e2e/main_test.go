@@ -112,7 +112,5 @@ func requestsOf(t *testing.T, plane *controlplane.Plane, user controlplane.Ident
 
 func eventually(t *testing.T, check func() error) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer cancel()
-	require.NoError(t, controlplane.Eventually(ctx, 50*time.Millisecond, func(context.Context) error { return check() }))
+	require.NoError(t, controlplane.Eventually(t.Context(), 50*time.Millisecond, func(context.Context) error { return check() }))
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -83,9 +84,15 @@ func TestEachFaultIsNamedAndMendedWithoutARestart(t *testing.T) {
 		if fault.kubeconfig != "" {
 			require.NoError(t, os.WriteFile(path, []byte(fault.kubeconfig), 0o600))
 		}
-		a := s.ask(t, "list_nodepools", nil)
+		// An attempt to connect that began before the file changed may still report the fault before.
+		var a answer
+		eventually(t, func() error {
+			if a = s.ask(t, "list_nodepools", nil); !strings.Contains(a.text, fault.complaint) {
+				return fmt.Errorf("no %q in: %s", fault.complaint, a.text)
+			}
+			return nil
+		})
 		assert.True(t, a.failed, a.text)
-		assert.Contains(t, a.text, fault.complaint)
 		assert.Contains(t, a.text, "To mend it")
 	}
 

@@ -157,12 +157,17 @@ func (s server) askEveryTool(t *testing.T) map[string]answer {
 	return answers
 }
 
-func assertWhole(t *testing.T, answers map[string]answer) {
+// awaitWholeAnswers is askEveryTool until every answer is live, fresh and without a gap.
+func (s server) awaitWholeAnswers(t *testing.T) (answers map[string]answer) {
 	t.Helper()
-	for tool, a := range answers {
-		assert.False(t, a.failed, "%s: %s", tool, a.text)
-		assert.Equal(t, "live", a.Source.Origin, tool)
-		assert.False(t, a.Source.Stale, tool)
-		assert.Empty(t, a.Source.Gaps, tool)
-	}
+	eventually(t, func() error {
+		answers = s.askEveryTool(t)
+		for tool, a := range answers {
+			if a.failed || a.Source.Origin != "live" || a.Source.Stale || len(a.Source.Gaps) > 0 {
+				return fmt.Errorf("%s is not whole: %s", tool, a.text)
+			}
+		}
+		return nil
+	})
+	return answers
 }

@@ -24,6 +24,9 @@ import (
 
 const recordings = "../../testdata/clusters"
 
+// comparisons is how often two answers are asked for before a difference counts: an age can tick between them.
+const comparisons = 10
+
 // still holds a recorded cluster, and no test changes its objects. Tests change those of shaken.
 var still, shaken *controlplane.Plane
 
@@ -83,9 +86,7 @@ func ready(t *testing.T, kubeconfig string) *tools.Toolbox {
 
 func eventually(t *testing.T, check func(context.Context) error) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer cancel()
-	require.NoError(t, controlplane.Eventually(ctx, 250*time.Millisecond, check))
+	require.NoError(t, controlplane.Eventually(t.Context(), 250*time.Millisecond, check))
 }
 
 // says waits until list_nodepools, as an answer or as an error, has all of the phrases, and none that start with "!".

@@ -57,7 +57,7 @@ func TestEachKindForbiddenInTurn(t *testing.T) {
 			box := ready(t, user.Kubeconfig)
 			for _, q := range questions {
 				var complaint error
-				for range 3 { // a finding can come of age between the two calls
+				for range comparisons {
 					if complaint = judge(q.ask(t.Context(), box), q.ask(t.Context(), full), truths, plural); complaint == nil {
 						break
 					}

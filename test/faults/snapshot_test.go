@@ -34,8 +34,8 @@ func TestSnapshotAnswersAsTheClusterDid(t *testing.T) {
 			continue
 		}
 		var want, got reply
-		for range 4 { // ages tick, so ask the snapshot as of the live answer's moment
-			now := time.Now()
+		for range comparisons {
+			now := time.Now() // the snapshot is asked as of the live answer's moment
 			want = q.ask(t.Context(), live)
 			saved := tools.New(tools.Options{Source: kube.Options{Snapshots: []string{file}, Now: now}})
 			got = q.ask(t.Context(), saved)

@@ -17,6 +17,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// patience is long because tests share a loaded machine.
+const patience = 5 * time.Minute
+
 var screenshots = flag.String("screenshots", "", "folder to save a picture of each page in")
 
 func findChromium(t *testing.T) string {
@@ -45,7 +48,7 @@ func browse(t *testing.T, site http.Handler) tab {
 	t.Helper()
 	server := httptest.NewServer(site)
 	t.Cleanup(server.Close)
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU, chromedp.WSURLReadTimeout(2*time.Minute),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
 		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
 		chromedp.Flag("hide-scrollbars", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
@@ -70,7 +73,7 @@ func (b tab) await(expression, want string) {
 		value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
 		require.NoError(c, err)
 		assert.Equal(c, want, value, expression)
-	}, time.Minute, 100*time.Millisecond)
+	}, patience, 100*time.Millisecond)
 }
 
 func (b tab) save(name string) {

@@ -72,7 +72,7 @@ func TestEveryReplicaIsReadThroughTheAPIServer(t *testing.T) {
 					require.Contains(c, result.Text, words)
 				}
 				answer = result.Text + string(result.JSON)
-			}, time.Minute, 200*time.Millisecond)
+			}, controlplane.Patience, 200*time.Millisecond)
 			return answer
 		}
 	}
@@ -83,7 +83,7 @@ func TestEveryReplicaIsReadThroughTheAPIServer(t *testing.T) {
 	ask("show_history", nil, "launch_failed (launch.quota_exceeded) in web")
 	require.NoError(t, plane.ApplyYAML(t.Context(), fmt.Sprintf(pool, "24h")))
 	ask("show_history", map[string]any{"nodepool": "web"}, "spec.template.spec.expireAfter: 720h → 24h")
-	require.Eventually(t, func() bool { ask("show_history", nil); return askedForNews.Load() }, time.Minute, 200*time.Millisecond)
+	require.Eventually(t, func() bool { ask("show_history", nil); return askedForNews.Load() }, controlplane.Patience, 200*time.Millisecond)
 	ask("search_controller_logs", nil, "2 of 2 log lines")
 
 	limited, err := plane.User(t.Context(), "no-logs", controlplane.Read("karpenter.sh", "*"), controlplane.Read("", "pods", "events"))

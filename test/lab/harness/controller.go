@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // Running reports whether Karpenter has not been crashed.
@@ -49,6 +50,8 @@ func restarted(container *corev1.ContainerStatus, times int32, reason string, ex
 func (c *Cluster) editPod(app string, edit func(*corev1.Pod, *corev1.ContainerStatus)) {
 	c.t.Helper()
 	pod := &c.Pods(app)[0]
+	// A patch, since an update from the cache's copy could conflict.
+	patch := client.MergeFrom(pod.DeepCopy())
 	edit(pod, &pod.Status.ContainerStatuses[0])
-	require.NoError(c.t, c.Client.Status().Update(c.t.Context(), pod))
+	require.NoError(c.t, c.Client.Status().Patch(c.t.Context(), pod, patch))
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
@@ -36,11 +37,17 @@ func Serve(t testing.TB, flags ...string) *Server {
 	return &Server{session}
 }
 
-// Serve starts the binary on this cluster, as the audited identity. It has the
-// controller's metrics only if flags has "--metrics" and MetricsURL.
+// Serve starts the binary on this cluster, as the audited identity, and returns once it
+// answers. It has the controller's metrics only if flags has "--metrics" and MetricsURL.
 func (c *Cluster) Serve(flags ...string) *Server {
 	c.t.Helper()
-	return Serve(c.t, append([]string{"--kubeconfig", c.Plane.Product.Kubeconfig}, flags...)...)
+	server := Serve(c.t, append([]string{"--kubeconfig", c.Plane.Product.Kubeconfig}, flags...)...)
+	// A first call gives up within seconds, which a starved API server can take.
+	require.NoError(c.t, controlplane.Eventually(c.t.Context(), time.Second, func(ctx context.Context) error {
+		_, err := server.Ask(ctx, "cluster_overview", nil)
+		return err
+	}))
+	return server
 }
 
 // Answer is a tool's result in both forms.

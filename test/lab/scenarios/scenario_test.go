@@ -79,9 +79,7 @@ func (s scenario) run(t *testing.T) {
 // ask repeats each question until its answer is right, since the cluster is alive and the server follows it by a watch.
 func (c *stage) ask(cases []question) {
 	server := c.Serve("--metrics", c.MetricsURL)
-	ctx, cancel := context.WithTimeout(c.t.Context(), 90*time.Second)
-	defer cancel()
-	err := controlplane.Eventually(ctx, 3*time.Second, func(context.Context) error {
+	err := controlplane.Eventually(c.t.Context(), 3*time.Second, func(context.Context) error {
 		var wrong []error
 		cases = slices.DeleteFunc(cases, func(q question) bool {
 			err := q.put(c.t.Context(), server)

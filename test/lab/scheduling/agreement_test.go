@@ -3,6 +3,7 @@ package scheduling
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
@@ -23,6 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/controlplane"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
@@ -211,11 +214,16 @@ func read(t *testing.T, c *Cluster, metrics string) (withMetrics, without *diagn
 	cluster, release, err := sessions.Acquire("")
 	require.NoError(t, err)
 	defer release()
-	view, status, err := cluster.View(t.Context(), karpenter.KindNodePool, karpenter.KindNodeClass, karpenter.KindNodeClaim, karpenter.KindNode, karpenter.KindPod,
-		karpenter.KindDaemonSet, karpenter.KindDeployment, karpenter.KindVolume, karpenter.KindVolumeClaim, karpenter.KindStorageClass)
-	require.NoError(t, err)
-	require.False(t, status.Stale)
-	return view, diagnose.NewView(view.Cluster, view.Now)
+	require.NoError(t, controlplane.Eventually(t.Context(), time.Second, func(ctx context.Context) (err error) {
+		var status kube.Status
+		withMetrics, status, err = cluster.View(ctx, karpenter.KindNodePool, karpenter.KindNodeClass, karpenter.KindNodeClaim, karpenter.KindNode, karpenter.KindPod,
+			karpenter.KindDaemonSet, karpenter.KindDeployment, karpenter.KindVolume, karpenter.KindVolumeClaim, karpenter.KindStorageClass)
+		if status.Stale {
+			return errors.New(status.StaleReason)
+		}
+		return err
+	}))
+	return withMetrics, diagnose.NewView(withMetrics.Cluster, withMetrics.Now)
 }
 
 // predict asks what explain_pending_pods and preview_change do, which must agree. The first never
