@@ -24,12 +24,10 @@ func TestJavaScriptClients(t *testing.T) {
 	}
 	run(t, "npm ci --no-audit --no-fund")
 
-	// go test keeps a pass until a file that it saw opened changes.
-	for _, pattern := range []string{"*.js*", "../../packaging/*", "../e2e/testdata/*.json"} {
-		inputs, _ := filepath.Glob(pattern)
-		for _, input := range inputs {
-			require.FileExists(t, input)
-		}
+	// go test keeps a pass until a folder that the test read changes, and cannot see what Node reads.
+	for _, inputs := range []string{"../../packaging", "../e2e/testdata"} {
+		_, err := os.ReadDir(inputs)
+		require.NoError(t, err)
 	}
 	suites, _ := filepath.Glob("*.test.js")
 	require.NotEmpty(t, suites)
