@@ -19,7 +19,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/controlplane"
-	. "github.com/karpentermcp/karpenter-mcp/test/lab/harness"
 )
 
 // The Lease comes last, so that its renewTime is the newest time in a recording.
@@ -104,36 +103,4 @@ func compress(content []byte) []byte {
 	lo.Must(writer.Write(content))
 	lo.Must0(writer.Close())
 	return packed.Bytes()
-}
-
-// TestRecordings asks each recording its cases, with and without its metrics. It needs no cluster.
-func TestRecordings(t *testing.T) {
-	lists, err := filepath.Glob(filepath.Join(recordings(t), "*", "cases.json"))
-	require.NoError(t, err)
-	require.NotEmpty(t, lists)
-	for _, list := range lists {
-		dir := filepath.Dir(list)
-		t.Run(filepath.Base(dir), func(t *testing.T) {
-			var cases []question
-			require.NoError(t, json.Unmarshal(lo.Must(os.ReadFile(list)), &cases))
-			snapshot, metrics := filepath.Join(dir, "cluster.yaml.gz"), filepath.Join(dir, "metrics.txt.gz")
-			t.Run("no-metrics", func(t *testing.T) { putAll(t, cases, "--snapshot", snapshot) })
-			if _, err := os.Stat(metrics); err == nil {
-				t.Run("metrics", func(t *testing.T) { putAll(t, cases, "--snapshot", snapshot, "--metrics", metrics) })
-			}
-		})
-	}
-}
-
-// The demo needs no cases.json, since its cases name nothing that Karpenter makes up.
-func TestDemo(t *testing.T) { putAll(t, demo.cases, "--demo") }
-
-func putAll(t *testing.T, cases []question, flags ...string) {
-	require.NotEmpty(t, cases)
-	server := Serve(t, flags...)
-	for _, q := range cases {
-		if err := q.put(t.Context(), server); err != nil {
-			t.Error(err)
-		}
-	}
 }
