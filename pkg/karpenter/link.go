@@ -66,8 +66,8 @@ type ClassRef struct {
 // String is the reference as kubectl takes it, such as "EC2NodeClass/default".
 func (r ClassRef) String() string { return cmp.Or(r.Kind, string(KindNodeClass)) + "/" + r.Name }
 
-// Names reports whether the class meets every part that the reference gives.
-func (r ClassRef) Names(class *Class) bool {
+// matches reports whether the class meets every part that the reference gives.
+func (r ClassRef) matches(class *Class) bool {
 	return r.Name == class.Name && (r.Kind == "" || r.Kind == class.Type.Kind) && (r.Group == "" || r.Group == class.Type.Group)
 }
 
@@ -79,5 +79,5 @@ func (p *Pool) Uses(class *Class) bool { return uses(&p.Object, p.Template.Class
 func (c *Claim) Uses(class *Class) bool { return uses(&c.Object, c.Class, class) }
 
 func uses(user *Object, ref ClassRef, class *Class) bool {
-	return ref.Names(class) && (ref.Kind != "" || user.isAlpha() == (class.Type.Kind == "AWSNodeTemplate"))
+	return ref.matches(class) && (ref.Kind != "" || user.isAlpha() == (class.Type.Kind == "AWSNodeTemplate"))
 }

@@ -42,13 +42,14 @@ type Requirement struct {
 
 // Kubelet holds the kubelet's settings that decide how much of a machine pods may use.
 type Kubelet struct {
-	MaxPods        *int64
-	PodsPerCore    *int64
+	// MaxPods and PodsPerCore are nil if unset.
+	MaxPods     *int64
+	PodsPerCore *int64
+	// KubeReserved and SystemReserved have only the resources that are set, without the provider's defaults.
 	KubeReserved   corev1.ResourceList
 	SystemReserved corev1.ResourceList
-	// EvictionHard and EvictionSoft map a signal to a quantity or a percentage.
+	// EvictionHard maps a signal, such as "memory.available", to a quantity or a percentage.
 	EvictionHard map[string]string
-	EvictionSoft map[string]string
 }
 
 func readNodeSpec(spec *field) NodeSpec {
@@ -94,6 +95,5 @@ func readKubelet(f *field) *Kubelet {
 		KubeReserved:   f.at("kubeReserved").resources(),
 		SystemReserved: f.at("systemReserved").resources(),
 		EvictionHard:   f.at("evictionHard").wordMap(),
-		EvictionSoft:   f.at("evictionSoft").wordMap(),
 	}
 }
