@@ -11,13 +11,15 @@ import (
 // other kind that a pool names. Of a provider that uses none of these fields, it has the conditions.
 type Class struct {
 	Object
+	// ImageFamily is amiFamily or imageFamily as written. An alias in ImageSelectors may imply one instead.
 	ImageFamily            string
 	ImageSelectors         []Selector
 	SubnetSelectors        []Selector
 	SecurityGroupSelectors []Selector
 	ReservationSelectors   []Selector
-	Kubelet                *Kubelet
-	Hardware               Hardware
+	// Kubelet is nil when the class has no such settings.
+	Kubelet  *Kubelet
+	Hardware Hardware
 
 	// What the selectors resolved to. An instance type takes the first image whose requirements it meets.
 	Images          []Image
@@ -29,10 +31,13 @@ type Class struct {
 
 // Selector is one term of a list of alternatives. A resource must meet all that the term sets.
 type Selector struct {
-	ID           string
-	Name         string
-	Owner        string
-	Alias        string
+	ID   string
+	Name string
+	// Owner is the account that an image or reservation belongs to.
+	Owner string
+	// Alias is an image family and release, such as "al2023@latest".
+	Alias string
+	// SSMParameter names the parameter that holds an image's ID.
 	SSMParameter string
 	// Tags with the value "*" ask only for the key.
 	Tags map[string]string
@@ -65,7 +70,8 @@ type Reservation struct {
 	InstanceType string
 	Zone         string
 	// Type is "default" or "capacity-block".
-	Type  string
+	Type string
+	// State is "active" unless the status says otherwise.
 	State string
 	// End is zero for a reservation without one.
 	End time.Time

@@ -7,21 +7,27 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Types of condition, spelled as in v1.
+// ConditionReady is the type of the condition that sums up a pool, class or claim. See [Object.Readiness].
+const ConditionReady = "Ready"
+
+// Types of a pool's conditions. A class may have the first too.
 const (
-	ConditionReady                   = "Ready"
 	ConditionValidationSucceeded     = "ValidationSucceeded"
 	ConditionNodeClassReady          = "NodeClassReady"
 	ConditionNodeRegistrationHealthy = "NodeRegistrationHealthy"
-	ConditionLaunched                = "Launched"
-	ConditionRegistered              = "Registered"
-	ConditionInitialized             = "Initialized"
-	ConditionDrifted                 = "Drifted"
-	ConditionConsolidatable          = "Consolidatable"
-	ConditionDisruptionReason        = "DisruptionReason"
-	ConditionDrained                 = "Drained"
-	ConditionVolumesDetached         = "VolumesDetached"
-	ConditionInstanceTerminating     = "InstanceTerminating"
+)
+
+// Types of a claim's conditions, spelled as in v1, in the order of its life.
+const (
+	ConditionLaunched            = "Launched"
+	ConditionRegistered          = "Registered"
+	ConditionInitialized         = "Initialized"
+	ConditionDrifted             = "Drifted"
+	ConditionConsolidatable      = "Consolidatable"
+	ConditionDisruptionReason    = "DisruptionReason"
+	ConditionDrained             = "Drained"
+	ConditionVolumesDetached     = "VolumesDetached"
+	ConditionInstanceTerminating = "InstanceTerminating"
 )
 
 // Condition is one entry of status.conditions. The zero value stands for one that is absent.

@@ -10,9 +10,9 @@ type LinkSource string
 
 // The values of [LinkSource].
 const (
-	LinkedByOwner LinkSource = "owner"
-	LinkedByLabel LinkSource = "label"
-	Standalone    LinkSource = "standalone"
+	LinkedByOwner LinkSource = "owner"      // an owner reference names the pool
+	LinkedByLabel LinkSource = "label"      // only a label does
+	Standalone    LinkSource = "standalone" // nothing does
 )
 
 // PoolLink names a claim's pool.

@@ -22,7 +22,7 @@ type Object struct {
 	// Deleted is when deletion was requested; zero if it was not.
 	Deleted    time.Time
 	Conditions Conditions
-	// Problems names the fields that could not be read.
+	// Problems names the fields that could not be read, sorted, as in "spec.weight is not a whole number".
 	Problems []string
 }
 

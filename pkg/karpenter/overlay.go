@@ -8,8 +8,10 @@ import (
 // Overlay is a NodeOverlay: a correction to the price or capacity of the instance types that it selects.
 type Overlay struct {
 	Object
+	// Requirements select the instance types.
 	Requirements []Requirement
-	Weight       int64
+	// Weight decides between overlays that select the same type: the highest wins.
+	Weight int64
 	// Price replaces the hourly price; PriceAdjustment is a signed amount or percentage. Both are as written.
 	Price           string
 	PriceAdjustment string

@@ -14,8 +14,10 @@ type Pool struct {
 	Template Template
 	// Replicas is set on a static pool, which keeps that many nodes whatever pods there are.
 	Replicas *int64
-	Weight   int64
-	Limits   corev1.ResourceList
+	// Weight orders the pools that fit a pod, highest first; 0 if unset.
+	Weight int64
+	// Limits bounds only the resources that it names.
+	Limits corev1.ResourceList
 	// Usage is the capacity of the pool's nodes, which is what Limits bound.
 	Usage      corev1.ResourceList
 	Disruption Disruption
@@ -43,8 +45,8 @@ type ConsolidationPolicy string
 // The values of [ConsolidationPolicy].
 const (
 	WhenEmpty                ConsolidationPolicy = "WhenEmpty"
-	WhenEmptyOrUnderutilized ConsolidationPolicy = "WhenEmptyOrUnderutilized"
-	Balanced                 ConsolidationPolicy = "Balanced"
+	WhenEmptyOrUnderutilized ConsolidationPolicy = "WhenEmptyOrUnderutilized" // the default, and v1beta1's WhenUnderutilized
+	Balanced                 ConsolidationPolicy = "Balanced"                 // only where the saving outweighs the disruption
 )
 
 // Budget limits how many of a pool's nodes are disrupted at once.

@@ -10,9 +10,9 @@ type Stage string
 
 // The stages, in order.
 const (
-	StageLaunch         Stage = "launch"
-	StageRegistration   Stage = "registration"
-	StageInitialization Stage = "initialization"
+	StageLaunch         Stage = "launch"         // until the cloud has started a machine
+	StageRegistration   Stage = "registration"   // until its Node has joined
+	StageInitialization Stage = "initialization" // until the Node is ready, with its resources and no startup taints
 	StageDone           Stage = "done"
 )
 

@@ -9,18 +9,19 @@ import (
 
 // Labels that Karpenter puts on claims and nodes.
 const (
-	LabelNodePool     = Group + "/nodepool"
-	LabelProvisioner  = Group + "/provisioner-name"
-	LabelCapacityType = Group + "/capacity-type"
-	LabelInitialized  = Group + "/initialized"
-	LabelRegistered   = Group + "/registered"
+	LabelNodePool     = Group + "/nodepool"         // the pool's name
+	LabelProvisioner  = Group + "/provisioner-name" // the same in v1alpha5
+	LabelCapacityType = Group + "/capacity-type"    // "on-demand", "spot" or "reserved"
+	LabelInitialized  = Group + "/initialized"      // "true" on a node past [StageInitialization]
+	LabelRegistered   = Group + "/registered"       // "true" on a node past [StageRegistration]
 )
 
 // NodeSpec is the part of a pool's template that each claim keeps a copy of.
 type NodeSpec struct {
-	Class         ClassRef
-	Requirements  []Requirement
-	Taints        []corev1.Taint
+	Class        ClassRef
+	Requirements []Requirement
+	Taints       []corev1.Taint
+	// StartupTaints are for an agent on the node to remove, so pods need not tolerate them.
 	StartupTaints []corev1.Taint
 	// ExpireAfter is nil for never. Before v1 a claim has none, and its pool's applies.
 	ExpireAfter *time.Duration
