@@ -16,21 +16,14 @@ import (
 	. "github.com/karpentermcp/karpenter-mcp/test/lab/harness"
 )
 
-// TestRecordings asks each recording its cases, with and without its metrics. It needs no cluster.
+// TestRecordings asks each recording its cases. It needs no cluster.
 func TestRecordings(t *testing.T) {
 	lists, err := filepath.Glob(filepath.Join(recordings(t), "*", "cases.json"))
 	require.NoError(t, err)
 	require.NotEmpty(t, lists)
 	for _, list := range lists {
 		dir := filepath.Dir(list)
-		t.Run(filepath.Base(dir), func(t *testing.T) {
-			cases := casesIn(t, dir)
-			snapshot, metrics := filepath.Join(dir, "cluster.yaml.gz"), filepath.Join(dir, "metrics.txt.gz")
-			t.Run("no-metrics", func(t *testing.T) { putAll(t, cases, "--snapshot", snapshot) })
-			if _, err := os.Stat(metrics); err == nil {
-				t.Run("metrics", func(t *testing.T) { putAll(t, cases, "--snapshot", snapshot, "--metrics", metrics) })
-			}
-		})
+		t.Run(filepath.Base(dir), func(t *testing.T) { replay(t, casesIn(t, dir), filepath.Join(dir, "cluster.yaml.gz"), dir) })
 	}
 }
 
@@ -49,7 +42,7 @@ func TestRecordingsWithoutEvents(t *testing.T) {
 			cases := slices.DeleteFunc(casesIn(t, dir), func(q question) bool {
 				return name == "launch" && slices.Contains(aboutDeletedClaims, fmt.Sprint(q.Arguments["name"]))
 			})
-			putAll(t, cases, "--snapshot", snapshot)
+			replay(t, cases, snapshot, dir)
 		})
 	}
 }
@@ -62,6 +55,15 @@ func casesIn(t *testing.T, dir string) (cases []question) {
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(list, &cases))
 	return cases
+}
+
+// replay asks a snapshot without metrics, and with those in dir if it has any.
+func replay(t *testing.T, cases []question, snapshot, dir string) {
+	t.Run("no-metrics", func(t *testing.T) { putAll(t, cases, "--snapshot", snapshot) })
+	metrics := filepath.Join(dir, "metrics.txt.gz")
+	if _, err := os.Stat(metrics); err == nil {
+		t.Run("metrics", func(t *testing.T) { putAll(t, cases, "--snapshot", snapshot, "--metrics", metrics) })
+	}
 }
 
 func putAll(t *testing.T, cases []question, flags ...string) {

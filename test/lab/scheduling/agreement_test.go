@@ -214,9 +214,10 @@ func read(t *testing.T, c *Cluster, metrics string) (withMetrics, without *diagn
 	cluster, release, err := sessions.Acquire("")
 	require.NoError(t, err)
 	defer release()
-	require.NoError(t, controlplane.Eventually(t.Context(), time.Second, func(ctx context.Context) (err error) {
+	require.NoError(t, controlplane.Eventually(t.Context(), time.Second, func(context.Context) (err error) {
 		var status kube.Status
-		withMetrics, status, err = cluster.View(ctx, karpenter.KindNodePool, karpenter.KindNodeClass, karpenter.KindNodeClaim, karpenter.KindNode, karpenter.KindPod,
+		// The view reads the metrics later, so it needs a context that outlives this wait.
+		withMetrics, status, err = cluster.View(t.Context(), karpenter.KindNodePool, karpenter.KindNodeClass, karpenter.KindNodeClaim, karpenter.KindNode, karpenter.KindPod,
 			karpenter.KindDaemonSet, karpenter.KindDeployment, karpenter.KindVolume, karpenter.KindVolumeClaim, karpenter.KindStorageClass)
 		if status.Stale {
 			return errors.New(status.StaleReason)
