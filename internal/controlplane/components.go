@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -90,7 +89,7 @@ func (p *Plane) StopAPIServer() { p.apiServer.Stop() }
 
 // StartAPIServer brings a stopped API server back on the same port and data, and waits until it is ready.
 func (p *Plane) StartAPIServer(ctx context.Context) (err error) {
-	if p.apiServer, err = p.Spawn(p.command("kube-apiserver", slices.Concat(p.apiArgs, p.options.APIServerArgs)...)); err != nil {
+	if p.apiServer, err = p.Spawn(p.command("kube-apiserver", p.apiArgs...)); err != nil {
 		return err
 	}
 	return p.apiServer.Await(ctx, func(ctx context.Context) error {
@@ -104,9 +103,10 @@ func (p *Plane) StartAPIServer(ctx context.Context) (err error) {
 }
 
 // Only what workloads need, since each controller costs watches and CPU. The
-// attach-detach controller stays out so that a test can own VolumeAttachments.
+// attach-detach controller stays out so that a test can own VolumeAttachments,
+// and taint eviction because it can act on a taint that a new node has just lost.
 const controllers = "deployment,replicaset,daemonset,statefulset,job,disruption,garbagecollector,podgc,namespace,serviceaccount," +
-	"nodelifecycle,taint-eviction-controller,persistentvolume-binder,pvc-protection,pv-protection,clusterrole-aggregation"
+	"nodelifecycle,persistentvolume-binder,pvc-protection,pv-protection,clusterrole-aggregation"
 
 func (p *Plane) startControllers(ctx context.Context) error {
 	if !p.options.Controllers {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -19,12 +18,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/controlplane"
-	"github.com/karpentermcp/karpenter-mcp/internal/textfile"
 	"github.com/karpentermcp/karpenter-mcp/pkg/kube"
 	"github.com/karpentermcp/karpenter-mcp/pkg/tools"
 )
 
 const recordings = "../../testdata/clusters"
+
+// comparisons is how often two answers are asked for before a difference counts: an age can tick between them.
+const comparisons = 10
 
 // still holds a recorded cluster, and no test changes its objects. Tests change those of shaken.
 var still, shaken *controlplane.Plane
@@ -57,16 +58,7 @@ func run(m *testing.M) (err error) {
 }
 
 func replay(ctx context.Context, plane *controlplane.Plane, recording string) error {
-	file, err := textfile.Open(filepath.Join(recordings, recording, "cluster.yaml.gz"), 1<<30)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(file)
-	if err != nil {
-		return err
-	}
-	objects, err := controlplane.Parse(string(text))
+	objects, err := controlplane.ParseFile(filepath.Join(recordings, recording, "cluster.yaml.gz"))
 	for _, object := range objects {
 		if object.GetKind() == "NodeClaim" || object.GetKind() == "Node" {
 			object.SetOwnerReferences(nil) // their owners get new UIDs here
@@ -94,9 +86,7 @@ func ready(t *testing.T, kubeconfig string) *tools.Toolbox {
 
 func eventually(t *testing.T, check func(context.Context) error) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer cancel()
-	require.NoError(t, controlplane.Eventually(ctx, 250*time.Millisecond, check))
+	require.NoError(t, controlplane.Eventually(t.Context(), 250*time.Millisecond, check))
 }
 
 // says waits until list_nodepools, as an answer or as an error, has all of the phrases, and none that start with "!".
