@@ -3,10 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
-	"go.uber.org/zap"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/kube"
@@ -39,23 +37,4 @@ func doctorCommand(app *app) *cobra.Command {
 			return nil
 		},
 	}
-}
-
-// oneSource is the source of a command that reads one cluster and reports its faults itself.
-func (a *app) oneSource() (kube.Options, error) {
-	source := a.source
-	if !source.Logger.Core().Enabled(zap.DebugLevel) {
-		source.Logger = nil
-	}
-	if len(a.contexts) == 0 {
-		return source, nil
-	}
-	switch _, current, err := kube.Contexts(source); {
-	case err != nil || slices.Contains(a.contexts, current):
-	case source.Context == "" && len(a.contexts) == 1:
-		source.Context = a.contexts[0]
-	default:
-		return source, usageErrorf("--contexts does not allow the context %s: choose one that it does with --context", text.Quote(current))
-	}
-	return source, nil //nolint:nilerr // Reading the source reports a broken kubeconfig, with its mend.
 }

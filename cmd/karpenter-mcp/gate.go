@@ -64,7 +64,7 @@ func (g *gate) judge(result *tools.Result) error {
 	}
 	switch {
 	case len(failing) > 0:
-		return statusError{exitFinding, fmt.Errorf("--fail-on %s: %s", g.failOn, firstFew(failing))}
+		return statusError{exitFinding, fmt.Errorf("--fail-on %s: %s", g.failOn, text.List(failing, 10))}
 	case result.Stale:
 		return statusError{exitIncomplete, errors.New("--fail-on cannot pass: the data is stale")}
 	case len(result.Gaps) > 0:
@@ -80,12 +80,4 @@ func (g *gate) ignores(code, subject string) bool {
 		ruleCode, ruleSubject, hasSubject := strings.Cut(strings.TrimSpace(rule), ":")
 		return ruleCode == code && (!hasSubject || strings.EqualFold(ruleSubject, subject) || ruleSubject == name)
 	})
-}
-
-func firstFew(items []string) string {
-	const most = 10
-	if len(items) <= most {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 }

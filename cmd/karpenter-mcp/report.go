@@ -24,9 +24,9 @@ It needs no network, and holds the cluster's names but no user data.`,
 			if err := app.spareInputs(output); err != nil {
 				return err
 			}
-			box := app.toolbox()
-			defer box.Close()
-			page, err := box.Report(command.Context())
+			toolbox := app.toolbox()
+			defer toolbox.Close()
+			page, err := toolbox.Report(command.Context())
 			if err != nil {
 				return err
 			}

@@ -11,9 +11,9 @@ import (
 
 // spareInputs refuses to write over a file that is being read.
 func (a *app) spareInputs(output string) error {
-	target, absent := os.Stat(output)
-	for _, input := range append([]string{a.source.Kubeconfig, a.source.Metrics, a.source.Logs}, a.source.Snapshots...) {
-		if source, err := os.Stat(input); absent == nil && err == nil && os.SameFile(source, target) {
+	target, _ := os.Stat(output) // nil for a new file, which is the same as no other
+	for _, input := range append(a.dataFiles(), a.source.Kubeconfig) {
+		if source, err := os.Stat(input); err == nil && os.SameFile(source, target) {
 			return usageErrorf("%s is one of the inputs: pass another file to -o", output)
 		}
 	}
