@@ -19,7 +19,7 @@ func newTail(source kube.Source, options kube.Options) *controllerlog.Tail {
 		}
 		return streams, err
 	}}
-	if options.Logs != "" || !isLive(options) {
+	if options.Logs != "" || recorded(options) {
 		log.Version = func() string {
 			if file, err := os.Stat(options.Logs); err == nil && file.Mode().IsRegular() {
 				return fmt.Sprint(file.Size(), file.ModTime())
@@ -29,5 +29,3 @@ func newTail(source kube.Source, options kube.Options) *controllerlog.Tail {
 	}
 	return controllerlog.NewTail(log)
 }
-
-func isLive(options kube.Options) bool { return !options.Demo && len(options.Snapshots) == 0 }

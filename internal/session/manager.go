@@ -4,9 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/kube"
@@ -134,11 +135,7 @@ func (m *Manager) resolve(name string) (string, error) {
 }
 
 func quoted(names []string) string {
-	var shown []string
-	for _, name := range names[:min(len(names), 10)] {
-		shown = append(shown, text.Value(name))
-	}
-	return strings.Join(shown, ", ")
+	return text.List(lo.Map(names, func(name string, _ int) string { return text.Value(name) }), 10)
 }
 
 func (m *Manager) optionsFor(name string) kube.Options {

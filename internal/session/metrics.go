@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/catalog"
-	"github.com/karpentermcp/karpenter-mcp/pkg/kube"
 )
 
 const (
@@ -17,8 +16,6 @@ const (
 	briefWait = 2 * time.Second
 	fullWait  = 2 * time.Minute
 )
-
-func recorded(options kube.Options) bool { return options.Demo || len(options.Snapshots) > 0 }
 
 func (s *Session) newFeed() *catalog.Feed {
 	if recorded(s.options) {

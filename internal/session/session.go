@@ -27,10 +27,13 @@ type Session struct {
 	feed     *catalog.Feed
 }
 
+func recorded(options kube.Options) bool { return options.Demo || len(options.Snapshots) > 0 }
+
 func open(options kube.Options) *Session {
 	s := &Session{options: options}
-	s.store = state.NewStore(nil)
-	if isLive(options) {
+	if recorded(options) {
+		s.store = state.NewStore(nil)
+	} else {
 		s.recorder = history.NewRecorder(time.Now)
 		s.store = state.NewStore(s.recorder.Observe)
 	}

@@ -29,7 +29,6 @@ type entry struct {
 	malformed error
 	name      string // of a malformed object
 	header    *snapshotHeader
-	list      bool
 }
 
 type decodeJob struct {
@@ -144,7 +143,6 @@ func (j *decodeJob) decode(data []byte, fallback schema.GroupVersionKind) {
 		}
 		j.decodeItems(data, kind)
 	case strings.HasSuffix(kind.Kind, "List") && bytes.Contains(data, []byte(`"items"`)):
-		e.list = true
 		j.decodeItems(data, kind)
 	case kind.Kind != "" && !bytes.Equal(data, []byte("null")):
 		if e.object, e.malformed = decodeJSON(kind, data); e.malformed != nil {

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
@@ -145,10 +145,5 @@ func (l *load) gaps() []Gap {
 }
 
 func malformedGap(kind karpenter.Kind, objects []string) Gap {
-	const shown = 3
-	fix := "correct " + strings.Join(objects[:min(shown, len(objects))], ", ")
-	if len(objects) > shown {
-		fix += fmt.Sprintf(" and %d more", len(objects)-shown)
-	}
-	return Gap{Kind: kind, Reason: "malformed objects were left out", Fix: fix, Partial: true}
+	return Gap{Kind: kind, Reason: "malformed objects were left out", Fix: "correct " + text.List(objects, 3), Partial: true}
 }

@@ -193,4 +193,6 @@ func (s *fileSource) CRD(ctx context.Context, kind schema.GroupKind) (*unstructu
 	return s.loaded.crds[kind].DeepCopy(), nil
 }
 
+func (s *fileSource) customKinds() []schema.GroupKind { return sortedKinds(s.loaded.crds) }
+
 func (s *fileSource) Close() { s.stop() }

@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -112,4 +114,8 @@ func isClassKind(kind schema.GroupKind, named map[schema.GroupKind]bool) bool {
 	}
 	return named[kind] || named[schema.GroupKind{Kind: kind.Kind}] && mayHoldClasses(kind.Group) ||
 		named[schema.GroupKind{}] && strings.HasPrefix(kind.Group, "karpenter.") && kind.Group != karpenter.Group
+}
+
+func sortedKinds[V any](kinds map[schema.GroupKind]V) []schema.GroupKind {
+	return slices.SortedFunc(maps.Keys(kinds), func(a, b schema.GroupKind) int { return strings.Compare(a.String(), b.String()) })
 }

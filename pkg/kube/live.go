@@ -231,6 +231,12 @@ func (s *liveSource) mayLack(kind karpenter.Kind, group string, feeds []*feed) b
 	return !slices.ContainsFunc(feeds, read)
 }
 
+func (s *liveSource) customKinds() []schema.GroupKind {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return sortedKinds(s.served.kinds)
+}
+
 func (s *liveSource) Close() {
 	s.stop()
 	s.started.Do(func() {})

@@ -3,12 +3,11 @@ package kube
 import (
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	appsv1 "k8s.io/api/apps/v1"
 )
 
 // newest collects the time of the last thing that happened. Deadlines and end dates don't count.

@@ -9,12 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -105,34 +102,6 @@ func waitForAll(ctx context.Context, from Source) error {
 	}
 }
 
-// The metrics that answers are made from. Others name pods and nodes, and are as large as the cluster.
-var keptMetrics = regexp.MustCompile(`^(# TYPE )?karpenter_(cloudprovider_instance_type_|cluster_state_synced|build_info)`)
-
-func catalogMetrics(ctx context.Context, from Source) (string, error) {
-	body, err := from.Metrics(ctx)
-	if err != nil {
-		return "", err
-	}
-	defer body.Close()
-	var kept strings.Builder
-	lines := bufio.NewScanner(body)
-	lines.Buffer(nil, 1<<20)
-	for lines.Scan() {
-		if keptMetrics.Match(lines.Bytes()) {
-			kept.WriteString(lines.Text() + "\n")
-		}
-	}
-	switch {
-	case lines.Err() != nil:
-		return "", fmt.Errorf("cannot read the controller's metrics: %w", lines.Err())
-	case kept.Len() > maxMessageBytes/2: // the header must stay within the limit on one object
-		return "", fmt.Errorf("the catalog is larger than the %d MiB that a snapshot holds: save the metrics apart, and pass them with --metrics", maxMessageBytes>>21)
-	case kept.Len() == 0:
-		return "", errors.New("the controller's metrics had no instance catalog, which only the AWS provider's leader publishes")
-	}
-	return kept.String(), nil
-}
-
 // write puts one item on a line, and the header first, so that a reader can refuse a format at once.
 func (c *captured) write(ctx context.Context, w io.Writer, objects func(func([]byte) error) error) error {
 	header, err := json.MarshalIndent(c.header, "", "")
@@ -160,20 +129,3 @@ func (c *captured) write(ctx context.Context, w io.Writer, objects func(func([]b
 	_, _ = out.WriteString("\n]}\n")
 	return out.Flush()
 }
-
-func sortedKinds[V any](kinds map[schema.GroupKind]V) []schema.GroupKind {
-	sorted := make([]schema.GroupKind, 0, len(kinds))
-	for kind := range kinds {
-		sorted = append(sorted, kind)
-	}
-	slices.SortFunc(sorted, func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) })
-	return sorted
-}
-
-func (s *liveSource) customKinds() []schema.GroupKind {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return sortedKinds(s.served.kinds)
-}
-
-func (s *fileSource) customKinds() []schema.GroupKind { return sortedKinds(s.loaded.crds) }
