@@ -14,9 +14,12 @@ func doctorCommand(app *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Check kubeconfig, credentials, CRDs, permissions and metrics",
-		Long: `Reads the cluster as the tools do, and says how to mend whatever is in the way.
+		Long: `Read the cluster as the tools do, and say how to mend whatever is in the way.
 
 "limited" means that the tools work and say what they lack. "failed" exits with 1.`,
+		Example: `  karpenter-mcp doctor
+  karpenter-mcp doctor --context prod
+  karpenter-mcp doctor --snapshot cluster.json.gz`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			source, err := app.oneSource()

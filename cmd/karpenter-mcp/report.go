@@ -12,7 +12,7 @@ func reportCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "report -o FILE",
 		Short: "Write the fleet as one HTML page",
-		Long: `Writes a page that shows every node by pool, with the findings and the week's disruption budgets.
+		Long: `Write a page that shows every node by pool, with the findings and the week's disruption budgets.
 It needs no network, and holds the cluster's names but no user data.`,
 		Example: `  karpenter-mcp report -o fleet.html
   karpenter-mcp report --demo -o fleet.html`,

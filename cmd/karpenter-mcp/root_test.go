@@ -20,3 +20,9 @@ func TestEveryCommandAndSharedFlagIsDocumented(t *testing.T) {
 		flags.VisitAll(func(flag *pflag.Flag) { assert.Regexp(t, "`--"+flag.Name+"[ `]", string(page)) })
 	}
 }
+
+func TestEveryCommandHasExamples(t *testing.T) {
+	for _, command := range rootCommand(&app{}).Commands() {
+		assert.Contains(t, command.Example, "karpenter-mcp "+command.Name())
+	}
+}

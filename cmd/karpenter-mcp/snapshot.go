@@ -21,7 +21,7 @@ func snapshotCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "snapshot [-o FILE]",
 		Short: "Save a redacted cluster that --snapshot reads",
-		Long: `Saves what the tools read, with user data, environment values and commands left out.
+		Long: `Save what the tools read, with user data, environment values and commands left out.
 Every tool then answers from the file as it did from the cluster.`,
 		Example: `  karpenter-mcp snapshot -o cluster.json.gz
   karpenter-mcp call cluster_overview --snapshot cluster.json.gz
