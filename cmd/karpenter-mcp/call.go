@@ -66,7 +66,7 @@ or else 4 when the data was stale or incomplete.`,
 	return command
 }
 
-// standardInput is nil when a snapshot is to come from it.
+// standardInput is nil when a snapshot, metrics or a log is to come from it.
 func standardInput(command *cobra.Command, app *app) io.Reader {
 	if app.readsStandardInput() {
 		return nil
@@ -113,7 +113,7 @@ func readValue(path string, stdin io.Reader) (string, error) {
 		defer func() { _ = file.Close() }()
 		return readText(file, path)
 	case stdin == nil:
-		return "", errors.New("standard input can be read only once: put one of the two in a file")
+		return "", errInputTwice
 	}
 	decoded, err := textfile.Read(stdin, serve.MaxRequestBytes)
 	if err != nil {

@@ -40,7 +40,7 @@ credentials and changes no file.`,
 				return usageErrorf("name one client: %s", strings.Join(names, ", "))
 			}
 			if app.readsStandardInput() {
-				return usageErrorf("a client cannot give the snapshot on standard input: name a file")
+				return usageErrorf("a client cannot give a snapshot, metrics or a log on standard input: name a file")
 			}
 			start, warnings, err := app.launch()
 			if err != nil {

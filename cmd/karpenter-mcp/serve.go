@@ -32,7 +32,7 @@ func serveByDefault(root *cobra.Command, app *app) {
 			return usageErrorf("--%s needs --transport http or --transport sse", name)
 		}
 		if app.readsStandardInput() {
-			return usageErrorf("standard input carries the protocol, so it cannot hold the snapshot: name a file, or use --transport http")
+			return usageErrorf("standard input carries the protocol, so it cannot hold a snapshot, metrics or a log: name a file, or use --transport http")
 		}
 		// Whatever a library prints must not land in the protocol.
 		protocol := os.Stdout

@@ -1,14 +1,18 @@
 package main
 
 import (
+	"errors"
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
 	"go.uber.org/zap"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/kube"
 )
+
+var errInputTwice = errors.New("standard input can be read only once: put one of the two in a file")
 
 // chooseSource keeps one source. What was typed wins over variables; among variables a recording
 // wins over a cluster, so that a client's "demo" switch works while its kubeconfig setting is filled in.
@@ -22,6 +26,8 @@ func (a *app) chooseSource(typedLive, typedSnapshot, typedDemo bool) error {
 	switch {
 	case a.source.Demo && len(a.source.Snapshots) > 0:
 		return usageErrorf("--demo and --snapshot are two sources: give one")
+	case lo.Count(a.dataFiles(), "-") > 1:
+		return usageErrorf("%w", errInputTwice)
 	case a.isRecording() && typedLive:
 		return usageErrorf("--kubeconfig, --context and --contexts choose a live cluster: leave them out with --demo or --snapshot")
 	case a.isRecording():
@@ -37,7 +43,7 @@ func (a *app) dataFiles() []string {
 	return append([]string{a.source.Metrics, a.source.Logs}, a.source.Snapshots...)
 }
 
-func (a *app) readsStandardInput() bool { return slices.Contains(a.source.Snapshots, "-") }
+func (a *app) readsStandardInput() bool { return slices.Contains(a.dataFiles(), "-") }
 
 func (a *app) snapshotTime() (time.Time, error) {
 	if a.now == "" {
