@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/karpentermcp/karpenter-mcp/pkg/kube"
 	"github.com/karpentermcp/karpenter-mcp/pkg/tools"
@@ -40,6 +41,9 @@ func (a *app) configure(command *cobra.Command, _ []string) (err error) {
 	flags := command.Flags()
 	typedLive := flags.Changed("kubeconfig") || flags.Changed("context") || flags.Changed("contexts")
 	typedSnapshot, typedDemo := flags.Changed("snapshot"), a.source.Demo
+	if err := refuseEmptyGuards(flags); err != nil {
+		return err
+	}
 	if err := applyVariables(flags); err != nil {
 		return err
 	}
@@ -53,6 +57,16 @@ func (a *app) configure(command *cobra.Command, _ []string) (err error) {
 		return err
 	}
 	a.configured = true
+	return nil
+}
+
+// refuseEmptyGuards keeps a script's unset variable, as in --contexts "$ALLOWED", from lifting a restriction in silence.
+func refuseEmptyGuards(flags *pflag.FlagSet) error {
+	for _, name := range []string{"contexts", "fail-on", "token-file", "oidc-issuer", "oidc-scopes", "tls-cert", "tls-key"} {
+		if flag := flags.Lookup(name); flag != nil && flag.Changed && flag.Value.String() == flag.DefValue {
+			return usageErrorf("--%s is empty, which would turn it off: give it a value, or leave it out", name)
+		}
+	}
 	return nil
 }
 

@@ -31,3 +31,10 @@ func TestStandardInputHasOneReader(t *testing.T) {
 		assertWrongUsage(t, complaint, strings.Fields(line)...)
 	}
 }
+
+func TestAnEmptyValueLiftsNoRestriction(t *testing.T) {
+	assertWrongUsage(t, "--fail-on is empty", "call", "cluster_overview", "--demo", "--fail-on", "")
+	for _, flag := range []string{"--contexts", "--token-file", "--oidc-issuer", "--oidc-scopes", "--tls-cert", "--tls-key"} {
+		assertWrongUsage(t, flag+" is empty", "--demo", flag, "")
+	}
+}
