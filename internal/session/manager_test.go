@@ -72,3 +72,12 @@ func TestMetricsAndLogsBelongToTheDefaultContext(t *testing.T) {
 	assert.Empty(t, work.options.Metrics+work.options.Logs)
 	assert.Equal(t, "home.txt", home.options.Metrics)
 }
+
+func TestAPodsOwnClusterDoesNotStandInForAnotherContext(t *testing.T) {
+	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "absent"))
+	t.Setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+	m := NewManager(kube.Options{Context: "prod"}, nil)
+	t.Cleanup(m.Close)
+	_, _, err := m.Acquire("")
+	require.ErrorContains(t, err, "no context `prod`")
+}

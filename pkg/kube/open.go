@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -27,9 +28,9 @@ func open(options Options, sink Sink) source {
 	return newLiveSource(options, sink)
 }
 
-// Contexts returns the sorted names that [Options.Context] may take, and the one that is used
-// without it, which is empty if the kubeconfig has several and chooses none. A snapshot, the demo
-// and the cluster that the process runs in have one name each.
+// Contexts returns the sorted names that [Options.Context] may take, and the one that the options
+// choose, which may not be among them, and is empty if the kubeconfig has several and prefers none.
+// A snapshot, the demo and the cluster that the process runs in have one name each.
 func Contexts(options Options) (names []string, current string, err error) {
 	if options.fromFiles() {
 		current = fileContext(options)
@@ -40,7 +41,7 @@ func Contexts(options Options) (names []string, current string, err error) {
 		return nil, "", err
 	}
 	if config == nil {
-		return []string{inClusterContext}, inClusterContext, nil
+		return []string{inClusterContext}, cmp.Or(options.Context, inClusterContext), nil
 	}
 	return slices.Sorted(maps.Keys(config.Contexts)), chosenContext(options, config), nil
 }
