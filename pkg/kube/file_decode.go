@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -25,6 +26,7 @@ type entry struct {
 	line      int
 	kind      schema.GroupKind
 	object    object // redacted
+	finished  object // a pod that has ended, which only replaces an earlier copy
 	happened  time.Time
 	malformed error
 	name      string // of a malformed object
@@ -152,6 +154,9 @@ func (j *decodeJob) decode(data []byte, fallback schema.GroupVersionKind) {
 		}
 		e.kind, e.happened = e.object.GetObjectKind().GroupVersionKind().GroupKind(), newestIn(e.object)
 		if !relevant(e.object) {
+			if pod, ok := e.object.(*corev1.Pod); ok {
+				e.finished = pod
+			}
 			e.object = nil
 		} else if e.kind != crdKind && (karpenter.KindOf(e.kind) != "" || mayHoldClasses(e.kind.Group)) {
 			redact.Object(e.object)

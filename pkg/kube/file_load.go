@@ -64,6 +64,8 @@ func (l *load) add(file string, e entry) {
 	case e.malformed != nil:
 		l.malformed[role] = append(l.malformed[role], fmt.Sprintf("%s:%d (%s: %v)", file, e.line, e.name, e.malformed))
 		return
+	case e.finished != nil:
+		l.sink.Delete(e.kind, e.finished.GetNamespace(), e.finished.GetName())
 	case e.object == nil:
 	case e.kind == crdKind:
 		l.addCRD(custom)

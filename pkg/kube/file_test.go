@@ -142,6 +142,12 @@ func TestMendedFileLoadsWithoutWhatTheBrokenOneHad(t *testing.T) {
 	assert.Empty(t, sink.names("Pod"))
 }
 
+func TestAPodThatFinishedReplacesItsEarlierCopy(t *testing.T) {
+	_, sink, err := load(t, list(podItem)+list(podItem+"  status: {phase: Succeeded}\n"))
+	require.NoError(t, err)
+	assert.Empty(t, sink.names("Pod"))
+}
+
 func TestMalformedObjectSpoilsOnlyItself(t *testing.T) {
 	source, sink, err := load(t, list(podItem+"- {apiVersion: v1, kind: Pod, metadata: {name: odd}, spec: {containers: canary-x}}\n"))
 	require.NoError(t, err)
