@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -17,7 +18,8 @@ type load struct {
 	sink   Sink
 	listed map[schema.GroupKind]bool // the kinds that the sink was told to begin
 
-	header    *snapshotHeader
+	header    *snapshotHeader // the newest of those in saved
+	saved     []savedFile
 	newest    newest
 	read      map[karpenter.Kind]bool
 	malformed map[karpenter.Kind][]string
@@ -27,6 +29,12 @@ type load struct {
 	leases, maybeClasses []object
 	leaseNames           map[string]bool
 	classKinds           map[schema.GroupKind]bool
+}
+
+// savedFile is a snapshot of ours.
+type savedFile struct {
+	name string
+	*snapshotHeader
 }
 
 func newLoad(sink Sink) *load {
@@ -54,6 +62,7 @@ func (l *load) add(file string, e entry) {
 	custom, _ := e.object.(*unstructured.Unstructured)
 	switch {
 	case e.header != nil:
+		l.saved = append(l.saved, savedFile{file, e.header})
 		if l.header == nil || e.header.CapturedAt.After(l.header.CapturedAt) {
 			l.header = e.header
 		}
@@ -86,6 +95,20 @@ func (l *load) add(file string, e entry) {
 		l.put(e.object)
 	}
 	l.read[role] = true
+}
+
+// checkOneMoment refuses snapshots that each hold all of a kind, at different times or of different
+// clusters. Merged, they would show objects that had been deleted as still there.
+func (l *load) checkOneMoment() error {
+	for i, later := range l.saved {
+		for _, earlier := range l.saved[:i] {
+			same := earlier.Context == later.Context && earlier.CapturedAt.Equal(later.CapturedAt)
+			if !same && lo.Some(earlier.KindsRead, later.KindsRead) {
+				return fmt.Errorf("%s and %s are snapshots of different times or clusters, and do not add up to one: give --snapshot one of them", earlier.name, later.name)
+			}
+		}
+	}
+	return nil
 }
 
 func (l *load) addCRD(crd *unstructured.Unstructured) {

@@ -134,7 +134,7 @@ func (s *fileSource) readOne(l *load, in input) error {
 	case !found && !in.optional:
 		return fmt.Errorf("%s holds no Kubernetes object: %s", in.name, dumpCommand)
 	}
-	return nil
+	return l.checkOneMoment()
 }
 
 func (s *fileSource) Status() Status {

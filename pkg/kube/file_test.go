@@ -148,6 +148,21 @@ func TestAPodThatFinishedReplacesItsEarlierCopy(t *testing.T) {
 	assert.Empty(t, sink.names("Pod"))
 }
 
+func TestSnapshotsOfDifferentMomentsAreNotMerged(t *testing.T) {
+	saved := func(context, clock, kind string) string {
+		return write(t, "saved.json", `{"kind":"KarpenterMCPSnapshot","format":1,"context":"`+context+`","capturedAt":"2026-03-01T`+clock+`:00Z","kindsRead":["`+kind+`"],"items":[]}`)
+	}
+	with := func(second string) error {
+		source, _ := open(t, kube.Options{Snapshots: []string{saved("prod", "09:00", "Pod"), second}})
+		return source.Wait(t.Context())
+	}
+	require.ErrorContains(t, with(saved("prod", "10:00", "Pod")), "different times or clusters")
+	require.ErrorContains(t, with(saved("test", "09:00", "Pod")), "different times or clusters")
+	require.NoError(t, with(saved("prod", "09:00", "Pod")), "a copy")
+	require.NoError(t, with(saved("prod", "09:01", "Node")), "a part")
+	require.NoError(t, with(write(t, "added.yaml", cleanDump)), "a plain dump")
+}
+
 func TestMalformedObjectSpoilsOnlyItself(t *testing.T) {
 	source, sink, err := load(t, list(podItem+"- {apiVersion: v1, kind: Pod, metadata: {name: odd}, spec: {containers: canary-x}}\n"))
 	require.NoError(t, err)
