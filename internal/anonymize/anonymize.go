@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -47,8 +46,8 @@ func (a *Anonymizer) Keep(text string) {
 	}
 }
 
-// LearnName marks the words of a name for replacement.
-func (a *Anonymizer) LearnName(name string) {
+// learnName marks the words of a name for replacement.
+func (a *Anonymizer) learnName(name string) {
 	for _, w := range word.FindAllString(name, -1) {
 		if len(w) > 1 && !number.MatchString(w) {
 			a.private[w] = true
@@ -62,12 +61,12 @@ func (a *Anonymizer) Learn(object map[string]any) {
 	walk(object, "", func(text string, is meaning) string {
 		switch is {
 		case name:
-			a.LearnName(text)
+			a.learnName(text)
 		case term:
 			a.Keep(text)
 		case prose:
 			for _, resource := range arn.FindAllString(text, -1) {
-				a.LearnName(resource)
+				a.learnName(resource)
 			}
 		}
 		return text
@@ -150,5 +149,3 @@ func dropForeignAnnotations(object map[string]any) {
 		maps.DeleteFunc(annotations, func(key string, _ any) bool { return !wellKnown(key) })
 	}
 }
-
-func sortedKeys(fields map[string]any) []string { return slices.Sorted(maps.Keys(fields)) }

@@ -18,7 +18,7 @@ metadata:
   annotations: {acme.com/owner: jo@acme.com, app.kubernetes.io/created-by: zedteam}
   managedFields: [{manager: zeddeployer}]
   labels: {acme.com/team: billing, topology.kubernetes.io/zone: eu-west-1a, kubernetes.io/hostname: ip-10-1-2-3.ec2.internal}
-spec: {ports: [{name: billing}], csi: {driver: zedcsi.example.com}}
+spec: {ports: [{name: billing}], csi: {driver: zedcsi.example.com}, args: [--cluster-name=zedprod, --feature-gates=NodeRepair=true]}
 status:
   capacity: {memory: "137438953472"}
   message: "arn:aws:iam::123456789012:role/treasury may not run i-0123456789abcdef0 at 10.1.2.3 or 2600:1f14:abc::7 for billing-x7k2p"
@@ -28,6 +28,7 @@ status:
 	data, err := json.Marshal(a.Rewrite(object))
 	require.NoError(t, err)
 	assert.NotRegexp(t, `zed|acme|billing|treasury|123456789012|abcdef0|10.1.2.3|2600:`, string(data))
+	assert.Regexp(t, `"--cluster-name=anon\d+","--feature-gates=NodeRepair=true"`, string(data))
 	assert.Regexp(t, `"eu-west-1a".*"137438953472"`, string(data))
 	assert.Regexp(t, `ip-240-0-0-1\..* i-\d{17} at 240\.0\.0\.1 `, string(data))
 	assert.Contains(t, string(data), `"name":"`+a.Text("billing-x7k2p")+`"`)

@@ -1,7 +1,9 @@
 package anonymize
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/samber/lo"
@@ -102,7 +104,7 @@ func walkFields(fields map[string]any, parent string, visit visitor) map[string]
 			return visit(text, is)
 		}
 	}
-	for _, key := range sortedKeys(fields) {
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		value := fields[key]
 		_, isText := value.(string)
 		switch {
@@ -117,6 +119,8 @@ func walkFields(fields map[string]any, parent string, visit visitor) map[string]
 			walked[visit(key, name)] = value
 		case key == "value" || key == "values":
 			walked[key] = walk(value, key, as(meaningOfValue(fields)))
+		case key == "args":
+			walked[key] = walk(value, key, func(arg string, _ meaning) string { return visitFlag(arg, visit) })
 		case key == "name" && parent == "env":
 			walked[key] = walk(value, key, as(term))
 		default:
@@ -133,6 +137,19 @@ func meaningOfValue(fields map[string]any) meaning {
 		return is
 	}
 	setting, _ := fields["name"].(string)
+	return meaningOfSetting(setting)
+}
+
+// visitFlag is for a setting of the controller that is given as --name=value.
+func visitFlag(arg string, visit visitor) string {
+	flag, value, ok := strings.Cut(arg, "=")
+	if !ok {
+		return visit(arg, prose)
+	}
+	return visit(flag, term) + "=" + visit(value, meaningOfSetting(strings.ToUpper(flag)))
+}
+
+func meaningOfSetting(setting string) meaning {
 	for _, ending := range []string{"NAME", "NAMESPACE", "QUEUE", "SERVICE"} {
 		if strings.HasSuffix(setting, ending) {
 			return name

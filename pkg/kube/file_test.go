@@ -211,6 +211,18 @@ func TestFolderWithOtherFilesAndAClassNamedLater(t *testing.T) {
 	assert.Empty(t, sink.names("Widget"))
 }
 
+func TestAnonymousSnapshotLacksTheCRDOfACompanysOwnClass(t *testing.T) {
+	own := write(t, "own.yaml", list(`- {apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: c}, spec: {nodeClassRef: {group: cloud.acme.com, kind: Shape, name: round}}}
+- {apiVersion: cloud.acme.com/v1, kind: Shape, metadata: {name: round}}
+- {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: shapes.cloud.acme.com}, spec: {group: cloud.acme.com, names: {kind: Shape}}}
+`))
+	var saved strings.Builder
+	_, err := kube.WriteSnapshot(t.Context(), &saved, kube.Options{Snapshots: []string{"testdata/format1.json", own}}, kube.SnapshotOptions{Anonymize: true})
+	require.NoError(t, err)
+	assert.NotContains(t, saved.String(), "acme")
+	assert.Contains(t, saved.String(), "nodepools.karpenter.sh")
+}
+
 // testdata/format1.json must never be written again: it stands for the files that users have kept.
 func TestFormat1IsReadForGood(t *testing.T) {
 	options := kube.Options{Snapshots: []string{"testdata/format1.json"}}

@@ -43,14 +43,17 @@ func WriteSnapshot(ctx context.Context, w io.Writer, from Options, options Snaps
 		return SnapshotSummary{}, err
 	}
 	taken.Objects = len(objects.extents)
-	items := objects.each
+	var items eachObject = objects.each
 	if options.Anonymize {
-		if items, err = anonymous(&taken.header, objects); err != nil {
+		if items, err = taken.anonymize(objects); err != nil {
 			return SnapshotSummary{}, err
 		}
 	}
 	return taken.SnapshotSummary, taken.write(ctx, w, items)
 }
+
+// eachObject passes on the JSON of each object of a snapshot, until use fails.
+type eachObject func(use func(data []byte) error) error
 
 // captured is a snapshot but for its objects.
 type captured struct {
@@ -103,7 +106,7 @@ func waitForAll(ctx context.Context, from Source) error {
 }
 
 // write puts one item on a line, and the header first, so that a reader can refuse a format at once.
-func (c *captured) write(ctx context.Context, w io.Writer, objects func(func([]byte) error) error) error {
+func (c *captured) write(ctx context.Context, w io.Writer, objects eachObject) error {
 	header, err := json.MarshalIndent(c.header, "", "")
 	if err != nil {
 		return err

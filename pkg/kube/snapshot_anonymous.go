@@ -3,7 +3,9 @@ package kube
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kjson "sigs.k8s.io/json"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/anonymize"
@@ -14,9 +16,9 @@ var (
 	anyLabel     = regexp.MustCompile(`="[^"]*"`)
 )
 
-// anonymous rewrites a snapshot's header, and returns its objects rewritten to match.
-func anonymous(header *snapshotHeader, objects *spool) (func(func([]byte) error) error, error) {
-	names := anonymize.New()
+// anonymize rewrites what was captured, and returns the objects rewritten to match.
+func (c *captured) anonymize(objects *spool) (eachObject, error) {
+	header, names := &c.header, anonymize.New()
 	for _, label := range catalogLabel.FindAllStringSubmatch(header.Metrics, -1) {
 		names.Keep(label[1])
 	}
@@ -33,6 +35,11 @@ func anonymous(header *snapshotHeader, objects *spool) (func(func([]byte) error)
 		return nil, err
 	}
 
+	// The definition of a company's own kind names the company, and no longer matches the renamed objects.
+	c.crds = slices.DeleteFunc(c.crds, func(crd *unstructured.Unstructured) bool {
+		group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
+		return names.Text(group) != group
+	})
 	header.Context, header.Anonymized = "anonymized", true
 	header.Metrics = anyLabel.ReplaceAllStringFunc(header.Metrics, names.Text)
 	// These quote errors, which may name anything: hosts, files, objects that were not read.
