@@ -118,8 +118,11 @@ func (s *liveSource) examine(ctx context.Context, err error) []Check {
 	}
 	checks = append(checks, s.examineCRDs())
 	permissions := gapChecks(string(stagePermissions), append(s.unwatchable(ctx), status.Gaps...))
-	if _, err := s.CRD(ctx, s.customKinds()[0]); err != nil {
-		permissions = append(permissions, failure(string(stagePermissions), OutcomeLimited, err))
+	for _, kind := range s.customKinds() { // a role can allow CRDs by name
+		if _, err := s.CRD(ctx, kind); err != nil {
+			permissions = append(permissions, failure(string(stagePermissions), OutcomeLimited, err))
+			break
+		}
 	}
 	if len(permissions) == 0 {
 		permissions = []Check{passed(stagePermissions, "every kind can be listed and watched")}
