@@ -39,6 +39,9 @@ labels: {{- include "karpenter-mcp.labels" . | nindent 2 }}
 {{- if and $auth.oidc.issuer (not .Values.publicURL) }}
 {{- fail "auth.oidc.issuer needs publicURL, the URL that clients are given" }}
 {{- end }}
+{{- if and (or $auth.oidc.audience $auth.oidc.scopes) (not $auth.oidc.issuer) }}
+{{- fail "auth.oidc.audience and auth.oidc.scopes need auth.oidc.issuer" }}
+{{- end }}
 {{- if and (eq .Values.transport "sse") (gt (int .Values.replicas) 1) }}
 {{- fail "an SSE session belongs to one process: set replicas to 1, or transport to http" }}
 {{- end }}
