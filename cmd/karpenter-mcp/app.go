@@ -1,16 +1,8 @@
 package main
 
 import (
-	"log"
-	"os"
-	"slices"
-	"time"
-
-	"github.com/go-logr/zapr"
 	"github.com/spf13/cobra"
-	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
-	"k8s.io/klog/v2"
+	"github.com/spf13/pflag"
 
 	"github.com/karpentermcp/karpenter-mcp/pkg/kube"
 	"github.com/karpentermcp/karpenter-mcp/pkg/tools"
@@ -49,6 +41,9 @@ func (a *app) configure(command *cobra.Command, _ []string) (err error) {
 	flags := command.Flags()
 	typedLive := flags.Changed("kubeconfig") || flags.Changed("context") || flags.Changed("contexts")
 	typedSnapshot, typedDemo := flags.Changed("snapshot"), a.source.Demo
+	if err := refuseEmptyGuards(flags); err != nil {
+		return err
+	}
 	if err := applyVariables(flags); err != nil {
 		return err
 	}
@@ -65,42 +60,14 @@ func (a *app) configure(command *cobra.Command, _ []string) (err error) {
 	return nil
 }
 
-// chooseSource keeps one source. What was typed wins over variables; among variables a recording
-// wins over a cluster, so that a client's "demo" switch works while its kubeconfig setting is filled in.
-func (a *app) chooseSource(typedLive, typedSnapshot, typedDemo bool) error {
-	if typedLive || typedSnapshot || typedDemo {
-		a.source.Demo = typedDemo
-		if !typedSnapshot {
-			a.source.Snapshots = nil
+// refuseEmptyGuards keeps a script's unset variable, as in --contexts "$ALLOWED", from lifting a restriction in silence.
+func refuseEmptyGuards(flags *pflag.FlagSet) error {
+	for _, name := range []string{"contexts", "fail-on", "token-file", "oidc-issuer", "oidc-scopes", "tls-cert", "tls-key"} {
+		if flag := flags.Lookup(name); flag != nil && flag.Changed && flag.Value.String() == flag.DefValue {
+			return usageErrorf("--%s is empty, which would turn it off: give it a value, or leave it out", name)
 		}
 	}
-	switch {
-	case a.source.Demo && len(a.source.Snapshots) > 0:
-		return usageErrorf("--demo and --snapshot are two sources: give one")
-	case a.isRecording() && typedLive:
-		return usageErrorf("--kubeconfig, --context and --contexts choose a live cluster: leave them out with --demo or --snapshot")
-	case a.isRecording():
-		a.source.Kubeconfig, a.source.Context, a.contexts = "", "", nil
-	}
 	return nil
-}
-
-func (a *app) isRecording() bool { return a.source.Demo || len(a.source.Snapshots) > 0 }
-
-func (a *app) readsStandardInput() bool { return slices.Contains(a.source.Snapshots, "-") }
-
-func (a *app) snapshotTime() (time.Time, error) {
-	if a.now == "" {
-		return time.Time{}, nil
-	}
-	if !a.isRecording() {
-		return time.Time{}, usageErrorf("--now sets a snapshot's time: give --snapshot too, or leave it out")
-	}
-	now, err := time.Parse(time.RFC3339, a.now)
-	if err != nil {
-		return now, usageErrorf("--now %q is not a time with a zone, such as 2026-03-01T09:30:00Z", a.now)
-	}
-	return now, nil
 }
 
 // toolbox returns the tools on the chosen source. The caller closes it.
@@ -116,33 +83,4 @@ func (a *app) completeContext(command *cobra.Command, _ []string, _ string) ([]c
 
 func completeFlag(command *cobra.Command, name string, values ...string) {
 	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
-}
-
-// newLogger also takes over the logs of the libraries. client-go's are shown only when debugging,
-// since each fault that they report reaches the user in an answer, with its fix.
-func newLogger(levelName, format string) (*zap.Logger, error) {
-	level, err := zapcore.ParseLevel(levelName)
-	if err != nil {
-		return nil, usageErrorf("--log-level %q is not debug, info, warn or error", levelName)
-	}
-	config := zap.NewProductionEncoderConfig()
-	config.EncodeTime, config.EncodeDuration = zapcore.RFC3339TimeEncoder, zapcore.StringDurationEncoder
-	var encoder zapcore.Encoder
-	switch format {
-	case "text":
-		encoder = zapcore.NewConsoleEncoder(config)
-	case "json":
-		encoder = zapcore.NewJSONEncoder(config)
-	default:
-		return nil, usageErrorf("--log-format %q is not text or json", format)
-	}
-	logger := zap.New(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), level))
-	client := zap.NewNop()
-	if level == zap.DebugLevel {
-		client = logger.Named("client-go")
-	}
-	klog.SetLogger(zapr.NewLogger(client))
-	log.SetFlags(0)
-	log.SetOutput(zap.NewStdLog(logger).Writer())
-	return logger, nil
 }

@@ -12,7 +12,7 @@ func reportCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "report -o FILE",
 		Short: "Write the fleet as one HTML page",
-		Long: `Writes a page that shows every node by pool, with the findings and the week's disruption budgets.
+		Long: `Write a page that shows every node by pool, with the findings and the week's disruption budgets.
 It needs no network, and holds the cluster's names but no user data.`,
 		Example: `  karpenter-mcp report -o fleet.html
   karpenter-mcp report --demo -o fleet.html`,
@@ -24,9 +24,9 @@ It needs no network, and holds the cluster's names but no user data.`,
 			if err := app.spareInputs(output); err != nil {
 				return err
 			}
-			box := app.toolbox()
-			defer box.Close()
-			page, err := box.Report(command.Context())
+			toolbox := app.toolbox()
+			defer toolbox.Close()
+			page, err := toolbox.Report(command.Context())
 			if err != nil {
 				return err
 			}

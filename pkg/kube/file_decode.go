@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -25,11 +26,11 @@ type entry struct {
 	line      int
 	kind      schema.GroupKind
 	object    object // redacted
+	finished  object // a pod that has ended, which only replaces an earlier copy
 	happened  time.Time
 	malformed error
 	name      string // of a malformed object
 	header    *snapshotHeader
-	list      bool
 }
 
 type decodeJob struct {
@@ -144,7 +145,6 @@ func (j *decodeJob) decode(data []byte, fallback schema.GroupVersionKind) {
 		}
 		j.decodeItems(data, kind)
 	case strings.HasSuffix(kind.Kind, "List") && bytes.Contains(data, []byte(`"items"`)):
-		e.list = true
 		j.decodeItems(data, kind)
 	case kind.Kind != "" && !bytes.Equal(data, []byte("null")):
 		if e.object, e.malformed = decodeJSON(kind, data); e.malformed != nil {
@@ -154,6 +154,9 @@ func (j *decodeJob) decode(data []byte, fallback schema.GroupVersionKind) {
 		}
 		e.kind, e.happened = e.object.GetObjectKind().GroupVersionKind().GroupKind(), newestIn(e.object)
 		if !relevant(e.object) {
+			if pod, ok := e.object.(*corev1.Pod); ok {
+				e.finished = pod
+			}
 			e.object = nil
 		} else if e.kind != crdKind && (karpenter.KindOf(e.kind) != "" || mayHoldClasses(e.kind.Group)) {
 			redact.Object(e.object)

@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
@@ -17,7 +18,8 @@ type load struct {
 	sink   Sink
 	listed map[schema.GroupKind]bool // the kinds that the sink was told to begin
 
-	header    *snapshotHeader
+	header    *snapshotHeader // the newest of those in saved
+	saved     []savedFile
 	newest    newest
 	read      map[karpenter.Kind]bool
 	malformed map[karpenter.Kind][]string
@@ -27,6 +29,12 @@ type load struct {
 	leases, maybeClasses []object
 	leaseNames           map[string]bool
 	classKinds           map[schema.GroupKind]bool
+}
+
+// savedFile is a snapshot of ours.
+type savedFile struct {
+	name string
+	*snapshotHeader
 }
 
 func newLoad(sink Sink) *load {
@@ -54,6 +62,7 @@ func (l *load) add(file string, e entry) {
 	custom, _ := e.object.(*unstructured.Unstructured)
 	switch {
 	case e.header != nil:
+		l.saved = append(l.saved, savedFile{file, e.header})
 		if l.header == nil || e.header.CapturedAt.After(l.header.CapturedAt) {
 			l.header = e.header
 		}
@@ -64,6 +73,8 @@ func (l *load) add(file string, e entry) {
 	case e.malformed != nil:
 		l.malformed[role] = append(l.malformed[role], fmt.Sprintf("%s:%d (%s: %v)", file, e.line, e.name, e.malformed))
 		return
+	case e.finished != nil:
+		l.sink.Delete(e.kind, e.finished.GetNamespace(), e.finished.GetName())
 	case e.object == nil:
 	case e.kind == crdKind:
 		l.addCRD(custom)
@@ -84,6 +95,20 @@ func (l *load) add(file string, e entry) {
 		l.put(e.object)
 	}
 	l.read[role] = true
+}
+
+// checkOneMoment refuses snapshots that each hold all of a kind, at different times or of different
+// clusters. Merged, they would show objects that had been deleted as still there.
+func (l *load) checkOneMoment() error {
+	for i, later := range l.saved {
+		for _, earlier := range l.saved[:i] {
+			same := earlier.Context == later.Context && earlier.CapturedAt.Equal(later.CapturedAt)
+			if !same && lo.Some(earlier.KindsRead, later.KindsRead) {
+				return fmt.Errorf("%s and %s are snapshots of different times or clusters, and do not add up to one: give --snapshot one of them", earlier.name, later.name)
+			}
+		}
+	}
+	return nil
 }
 
 func (l *load) addCRD(crd *unstructured.Unstructured) {
@@ -145,10 +170,5 @@ func (l *load) gaps() []Gap {
 }
 
 func malformedGap(kind karpenter.Kind, objects []string) Gap {
-	const shown = 3
-	fix := "correct " + strings.Join(objects[:min(shown, len(objects))], ", ")
-	if len(objects) > shown {
-		fix += fmt.Sprintf(" and %d more", len(objects)-shown)
-	}
-	return Gap{Kind: kind, Reason: "malformed objects were left out", Fix: fix, Partial: true}
+	return Gap{Kind: kind, Reason: "malformed objects were left out", Fix: "correct " + text.List(objects, 3), Partial: true}
 }

@@ -134,7 +134,7 @@ func (s *fileSource) readOne(l *load, in input) error {
 	case !found && !in.optional:
 		return fmt.Errorf("%s holds no Kubernetes object: %s", in.name, dumpCommand)
 	}
-	return nil
+	return l.checkOneMoment()
 }
 
 func (s *fileSource) Status() Status {
@@ -192,5 +192,7 @@ func (s *fileSource) CRD(ctx context.Context, kind schema.GroupKind) (*unstructu
 	}
 	return s.loaded.crds[kind].DeepCopy(), nil
 }
+
+func (s *fileSource) customKinds() []schema.GroupKind { return sortedKinds(s.loaded.crds) }
 
 func (s *fileSource) Close() { s.stop() }

@@ -142,6 +142,27 @@ func TestMendedFileLoadsWithoutWhatTheBrokenOneHad(t *testing.T) {
 	assert.Empty(t, sink.names("Pod"))
 }
 
+func TestAPodThatFinishedReplacesItsEarlierCopy(t *testing.T) {
+	_, sink, err := load(t, list(podItem)+list(podItem+"  status: {phase: Succeeded}\n"))
+	require.NoError(t, err)
+	assert.Empty(t, sink.names("Pod"))
+}
+
+func TestSnapshotsOfDifferentMomentsAreNotMerged(t *testing.T) {
+	saved := func(context, clock, kind string) string {
+		return write(t, "saved.json", `{"kind":"KarpenterMCPSnapshot","format":1,"context":"`+context+`","capturedAt":"2026-03-01T`+clock+`:00Z","kindsRead":["`+kind+`"],"items":[]}`)
+	}
+	with := func(second string) error {
+		source, _ := open(t, kube.Options{Snapshots: []string{saved("prod", "09:00", "Pod"), second}})
+		return source.Wait(t.Context())
+	}
+	require.ErrorContains(t, with(saved("prod", "10:00", "Pod")), "different times or clusters")
+	require.ErrorContains(t, with(saved("test", "09:00", "Pod")), "different times or clusters")
+	require.NoError(t, with(saved("prod", "09:00", "Pod")), "a copy")
+	require.NoError(t, with(saved("prod", "09:01", "Node")), "a part")
+	require.NoError(t, with(write(t, "added.yaml", cleanDump)), "a plain dump")
+}
+
 func TestMalformedObjectSpoilsOnlyItself(t *testing.T) {
 	source, sink, err := load(t, list(podItem+"- {apiVersion: v1, kind: Pod, metadata: {name: odd}, spec: {containers: canary-x}}\n"))
 	require.NoError(t, err)
@@ -188,6 +209,18 @@ func TestFolderWithOtherFilesAndAClassNamedLater(t *testing.T) {
 	require.NoError(t, source.Wait(t.Context()))
 	assert.Equal(t, []string{"round"}, sink.names("Shape"))
 	assert.Empty(t, sink.names("Widget"))
+}
+
+func TestAnonymousSnapshotLacksTheCRDOfACompanysOwnClass(t *testing.T) {
+	own := write(t, "own.yaml", list(`- {apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: c}, spec: {nodeClassRef: {group: cloud.acme.com, kind: Shape, name: round}}}
+- {apiVersion: cloud.acme.com/v1, kind: Shape, metadata: {name: round}}
+- {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: shapes.cloud.acme.com}, spec: {group: cloud.acme.com, names: {kind: Shape}}}
+`))
+	var saved strings.Builder
+	_, err := kube.WriteSnapshot(t.Context(), &saved, kube.Options{Snapshots: []string{"testdata/format1.json", own}}, kube.SnapshotOptions{Anonymize: true})
+	require.NoError(t, err)
+	assert.NotContains(t, saved.String(), "acme")
+	assert.Contains(t, saved.String(), "nodepools.karpenter.sh")
 }
 
 // testdata/format1.json must never be written again: it stands for the files that users have kept.
