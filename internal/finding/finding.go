@@ -3,11 +3,7 @@ package finding
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
-	"strings"
-
-	"github.com/karpentermcp/karpenter-mcp/internal/text"
 )
 
 // Severity says how soon someone should act.
@@ -96,25 +92,11 @@ func Distinct(findings []Finding) []Finding {
 	})
 }
 
-// MergePatch is the kubectl command that sets one field, given as a dotted path, on the object that
-// a subject names. A nil value removes the field.
-func MergePatch(subject, path string, value any) string {
-	for _, name := range slices.Backward(strings.Split(path, ".")) {
-		value = map[string]any{name: value}
+// AsLikely returns a copy of findings that are true of their subjects, for a question that only we tie them to.
+func AsLikely(findings []Finding) []Finding {
+	findings = slices.Clone(findings)
+	for i := range findings {
+		findings[i].Confidence = Likely
 	}
-	patch, err := json.Marshal(value)
-	if err != nil {
-		return ""
-	}
-	return Kubectl("patch", subject) + " --type merge -p " + text.Shell(string(patch))
-}
-
-// Kubectl starts a command on the object that a subject names: "kubectl describe pod web-1 -n apps".
-func Kubectl(verb, subject string) string {
-	kind, name, _ := strings.Cut(subject, "/")
-	command := "kubectl " + verb + " " + text.Shell(strings.ToLower(kind)) + " "
-	if namespace, name, namespaced := strings.Cut(name, "/"); namespaced {
-		return command + text.Shell(name) + " -n " + text.Shell(namespace)
-	}
-	return command + text.Shell(name)
+	return findings
 }

@@ -39,6 +39,11 @@ func FromLabels(labels map[string]string) Set {
 	return set
 }
 
+// OfTemplate is what a pool asks of its nodes, by requirement or by label.
+func OfTemplate(t *karpenter.Template) Set {
+	return New(t.Requirements...).And(FromLabels(t.Labels)...)
+}
+
 func (s Set) find(key string) (int, bool) {
 	return slices.BinarySearchFunc(s, key, func(c Constraint, key string) int { return strings.Compare(c.Key, key) })
 }

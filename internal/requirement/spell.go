@@ -63,3 +63,11 @@ func Spell(r karpenter.Requirement) string {
 	}
 	return r.Key + Of(r).condition()
 }
+
+// PatchPath is where one of a pool's requirements is, for a JSON patch.
+func PatchPath(pool *karpenter.Pool, index int) string {
+	if pool.Label() == karpenter.LabelProvisioner {
+		return "/spec/requirements/" + strconv.Itoa(index)
+	}
+	return "/spec/template/spec/requirements/" + strconv.Itoa(index)
+}

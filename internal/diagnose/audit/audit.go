@@ -3,12 +3,10 @@
 package audit
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
-	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
@@ -109,19 +107,4 @@ func refs(pools []*karpenter.Pool) []string {
 		names[i] = pool.Ref()
 	}
 	return names
-}
-
-// operation is one step of a JSON patch, which unlike a merge patch can edit one item of a list.
-type operation struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	Value any    `json:"value,omitempty"`
-}
-
-func jsonPatch(subject string, operations ...operation) string {
-	patch, err := json.Marshal(operations)
-	if err != nil || len(operations) == 0 {
-		return ""
-	}
-	return finding.Kubectl("patch", subject) + " --type json -p " + text.Shell(string(patch))
 }

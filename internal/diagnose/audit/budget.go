@@ -37,7 +37,7 @@ func neverAllows(p *pass, pool *karpenter.Pool) *finding.Finding {
 	if limit := disruption.LimitAt(budgets, disruption.Drifted, anySize, p.Now); limit.Err != nil {
 		f.Summary += fmt.Sprintf(" Karpenter cannot read budgets[%d]: %s.", limit.Entry, text.Quote(limit.Err.Error()))
 		f.Fix = "Correct that budget, or remove it:"
-		f.Suggest(jsonPatch(pool.Ref(), operation{Op: "remove", Path: budgetsPath + strconv.Itoa(limit.Entry)}))
+		f.Suggest(finding.JSONPatch(pool.Ref(), finding.Operation{Op: "remove", Path: budgetsPath + strconv.Itoa(limit.Entry)}))
 		return f
 	}
 	switch {
@@ -49,18 +49,18 @@ func neverAllows(p *pass, pool *karpenter.Pool) *finding.Finding {
 		f.Severity = finding.Info
 	}
 	f.Fix = "Allow one node at a time, unless this is a deliberate freeze:"
-	f.Suggest(jsonPatch(pool.Ref(), openBudgets(budgets, closed)...))
+	f.Suggest(finding.JSONPatch(pool.Ref(), openBudgets(budgets, closed)...))
 	return f
 }
 
 // openBudgets raises the budgets of zero that always apply, and else those whose windows leave no gap.
-func openBudgets(budgets []karpenter.Budget, closed []string) []operation {
-	var always, scheduled []operation
+func openBudgets(budgets []karpenter.Budget, closed []string) []finding.Operation {
+	var always, scheduled []finding.Operation
 	for i, budget := range budgets {
 		if strings.Trim(budget.Nodes, "0%") != "" || budget.Reasons != nil && !lo.Some(budget.Reasons, closed) {
 			continue
 		}
-		raise := operation{Op: "replace", Path: budgetsPath + strconv.Itoa(i) + "/nodes", Value: "1"}
+		raise := finding.Operation{Op: "replace", Path: budgetsPath + strconv.Itoa(i) + "/nodes", Value: "1"}
 		if budget.Schedule == "" {
 			always = append(always, raise)
 		} else {
@@ -88,7 +88,7 @@ func leavesUnlimited(p *pass, pool *karpenter.Pool) *finding.Finding {
 		pool.Name, strings.Join(open, " or "), when, len(p.HostsOf(pool))))
 	addBudgets(f, pool)
 	f.Fix = "Add a budget that always applies:"
-	f.Suggest(jsonPatch(pool.Ref(), operation{Op: "add", Path: budgetsPath + "-", Value: map[string]any{"nodes": "10%", "reasons": open}}))
+	f.Suggest(finding.JSONPatch(pool.Ref(), finding.Operation{Op: "add", Path: budgetsPath + "-", Value: map[string]any{"nodes": "10%", "reasons": open}}))
 	return f
 }
 

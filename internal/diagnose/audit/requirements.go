@@ -31,9 +31,7 @@ var unmeetableRequirements = &check{name: "requirements", cluster: func(p *pass)
 // declared is what a pool asks of its nodes, by requirement or label.
 func (p *pass) declared(pool *karpenter.Pool) requirement.Set {
 	type key struct{ *karpenter.Pool }
-	return diagnose.Once(p.View, key{pool}, func() requirement.Set {
-		return requirement.New(pool.Template.Requirements...).And(requirement.FromLabels(pool.Template.Labels)...)
-	})
+	return diagnose.Once(p.View, key{pool}, func() requirement.Set { return requirement.OfTemplate(&pool.Template) })
 }
 
 // withoutTypes leaves out a pool whose types are only unavailable, which is no fault of its settings.
@@ -92,6 +90,6 @@ func unmeetable(pool *karpenter.Pool, index int, why string) *finding.Finding {
 	f := warning(finding.AuditRequirementUnmeetable, pool.Ref(), fmt.Sprintf("NodePool %s has a requirement that %s, so each node drifts as it launches and is replaced, for ever.", pool.Name, why))
 	f.Add(pool.Ref(), "requirements", requirement.Spell(r))
 	f.Fix = "Correct the requirement, or remove it:"
-	f.Suggest(jsonPatch(pool.Ref(), operation{Op: "remove", Path: requirementPath(pool, index)}))
+	f.Suggest(finding.JSONPatch(pool.Ref(), finding.Operation{Op: "remove", Path: requirement.PatchPath(pool, index)}))
 	return f
 }

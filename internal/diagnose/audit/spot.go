@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
@@ -90,10 +89,10 @@ func fewSpotTypes(p *pass, pool *karpenter.Pool) *finding.Finding {
 	f.Add(pool.Ref(), "allows", text.List(allowed.Catalog.Names(&allowed.Set), enoughTypes))
 	if at, similar := p.widen(pool, allowed); len(similar) > allowed.Types {
 		f.Fix = "Allow more types of the same size and a like price:"
-		f.Suggest(jsonPatch(pool.Ref(), operation{Op: "replace", Path: requirementPath(pool, at) + "/values", Value: similar}))
+		f.Suggest(finding.JSONPatch(pool.Ref(), finding.Operation{Op: "replace", Path: requirement.PatchPath(pool, at) + "/values", Value: similar}))
 	} else if at := p.narrowest(pool, allowed.Catalog); at >= 0 {
 		f.Fix = "Loosen " + text.Value(requirement.Spell(pool.Template.Requirements[at])) + ", which rules out the most types, or drop it:"
-		f.Suggest(jsonPatch(pool.Ref(), operation{Op: "remove", Path: requirementPath(pool, at)}))
+		f.Suggest(finding.JSONPatch(pool.Ref(), finding.Operation{Op: "remove", Path: requirement.PatchPath(pool, at)}))
 	}
 	return f
 }
@@ -147,10 +146,6 @@ func (p *pass) narrowest(pool *karpenter.Pool, c *catalog.Catalog) int {
 	return best
 }
 
-func requirementPath(pool *karpenter.Pool, index int) string {
-	return lo.Ternary(pool.Type.Kind == "Provisioner", "/spec", "/spec/template/spec") + "/requirements/" + strconv.Itoa(index)
-}
-
 func oneSpotZone(p *pass, pool *karpenter.Pool) *finding.Finding {
 	if !p.usesSpot(pool) {
 		return nil
@@ -171,7 +166,7 @@ func oneSpotZone(p *pass, pool *karpenter.Pool) *finding.Finding {
 	case at >= 0:
 		f.Add(pool.Ref(), "requirements", requirement.Spell(pool.Template.Requirements[at]))
 		f.Fix = "Drop the requirement; pods with zonal volumes still get their zone:"
-		f.Suggest(jsonPatch(pool.Ref(), operation{Op: "remove", Path: requirementPath(pool, at)}))
+		f.Suggest(finding.JSONPatch(pool.Ref(), finding.Operation{Op: "remove", Path: requirement.PatchPath(pool, at)}))
 	default:
 		f.Add(pool.Ref(), "labels", p.declared(pool).Get(corev1.LabelTopologyZone).String())
 	}

@@ -134,7 +134,7 @@ func byClaimsWord(v *diagnose.View, host state.Host) finding.Finding {
 		f.Suggest(podsOn(host))
 	case host.Node != nil:
 		f = stuck(v, host, finding.InitializationIncomplete, "shows nothing wrong, yet Karpenter has not marked it initialized")
-		f.Fix = "Check that the controller runs, and read its error: " + logCall(host.Claim.Name)
+		f.Fix = "Check that the controller runs, and read its error: " + finding.LogCall(host.Claim.Name)
 	case v.Read(karpenter.KindNode) && (reason == "NodeNotFound" || !host.Claim.Terminating()):
 		f = stuck(v, host, finding.RegistrationNodeMissing, "has since left the cluster")
 		f.Fix = "If the machine is gone too, Karpenter deletes the claim by itself. Otherwise delete it:"

@@ -81,7 +81,7 @@ func explainLaunch(v *diagnose.View, claim *karpenter.Claim) []finding.Finding {
 	}
 	causes := causesInClass(v, claim)
 	if len(causes) > 0 {
-		f.Fix = "Mend " + causes[0].Subject + " (" + string(causes[0].Code) + "). The error itself is in the log: " + logCall(claim.Name)
+		f.Fix = "Mend " + causes[0].Subject + " (" + string(causes[0].Code) + "). The error itself is in the log: " + finding.LogCall(claim.Name)
 	}
 	return append(causes, f)
 }
@@ -125,7 +125,7 @@ func advise(v *diagnose.View, f *finding.Finding, meant meaning, tried attempt) 
 		f.Confidence = finding.Likely
 		f.Fix = "Read the cloud's error with search_controller_logs level=error. If it is capacity, allow more instance types, zones or capacity types."
 	case meant.Fault == provider.FaultUnknown:
-		f.Fix = "The cluster shows no more of the cause. The cloud's whole error is in the log: " + logCall(tried.claim)
+		f.Fix = "The cluster shows no more of the cause. The cloud's whole error is in the log: " + finding.LogCall(tried.claim)
 	case meant.Fault == provider.FaultCapacity:
 		addChoices(f, tried.pool)
 		if named := instanceType.FindString(tried.words); named != "" && strings.Contains(meant.Cause, "not ") {
@@ -138,7 +138,7 @@ func advise(v *diagnose.View, f *finding.Finding, meant meaning, tried attempt) 
 			f.Suggest(cloud.Command(provider.FreeAddresses, "subnets", strings.Join(subnets, " ")))
 		}
 	case meant.Fault == provider.FaultUnauthorized && cloud == provider.AWS:
-		f.Fix += " The whole denial is in the log: " + logCall(tried.claim)
+		f.Fix += " The whole denial is in the log: " + finding.LogCall(tried.claim)
 		f.Suggest(cloud.Command(provider.DeniedCalls))
 	}
 }

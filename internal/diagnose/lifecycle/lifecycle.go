@@ -120,5 +120,3 @@ func addStage(v *diagnose.View, f *finding.Finding, claim *karpenter.Claim) {
 		f.Evidence = append(f.Evidence, v.ConditionEvidence(&claim.Object, condition))
 	}
 }
-
-func logCall(name string) string { return "search_controller_logs name=" + name }

@@ -23,10 +23,10 @@ func explainRegistration(v *diagnose.View, claim *karpenter.Claim) finding.Findi
 	case reason == "RegistrationHookPending":
 		f = about(claim, finding.RegistrationHookPending, fmt.Sprintf("The node of %s has joined, and Karpenter waits for the registration hook %s.%s",
 			claim.Name, text.Value(claim.Progress.Condition.Message), givingUp(v, claim)))
-		f.Fix = "The cluster does not show what the hook waits for; the log may: " + logCall(claim.Name)
+		f.Fix = "The cluster does not show what the hook waits for; the log may: " + finding.LogCall(claim.Name)
 	case len(nodes) == 1 || claim.Progress.Failed:
 		f = about(claim, finding.RegistrationIncomplete, fmt.Sprintf("Karpenter has not registered the machine of %s.%s", claim.Name, givingUp(v, claim)))
-		f.Fix = "Check that the controller runs, and read its error: " + logCall(claim.Name)
+		f.Fix = "Check that the controller runs, and read its error: " + finding.LogCall(claim.Name)
 		if reason == "UnregisteredTaintMissing" {
 			f.Fix = "Have the kubelet register with the taint karpenter.sh/unregistered:NoExecute. Custom user data must set it itself."
 		}

@@ -76,20 +76,13 @@ func Vanished(v *diagnose.View, name string) []finding.Finding {
 			Code: finding.RegistrationNodeMissing, Severity: finding.Warning, Confidence: finding.Likely, Subject: events[launched].Ref(),
 			Summary:  fmt.Sprintf("NodeClaim %s launched, has no record of a node joining, and is gone. Karpenter deletes such a claim after 15m.", name),
 			Evidence: []finding.Evidence{v.EventEvidence(events[launched])},
-			Fix:      "Its machine is gone too. Get the instance ID and the reason for the deletion with " + logCall(name) + ", and read the boot log of the pool's next stuck claim.",
+			Fix:      "Its machine is gone too. Get the instance ID and the reason for the deletion with " + finding.LogCall(name) + ", and read the boot log of the pool's next stuck claim.",
 		}}
 	case len(events) == 0 && pool != nil:
 		// A class that is not ready has the claim deleted without any event.
-		return asLikely(nodeclass.Blocking(v, pool))
+		return finding.AsLikely(nodeclass.Blocking(v, pool))
 	}
 	return nil
-}
-
-func asLikely(findings []finding.Finding) []finding.Finding {
-	for i := range findings {
-		findings[i].Confidence = finding.Likely
-	}
-	return findings
 }
 
 func explainEvent(v *diagnose.View, event *state.Event) []finding.Finding {

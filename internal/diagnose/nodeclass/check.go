@@ -114,14 +114,14 @@ func explainCondition(v *diagnose.View, class *karpenter.Class, c karpenter.Cond
 		f = kind.unmatched(v, class)
 	case !c.False():
 		f = blocked(v, class, finding.NodeClassNotReady, "has "+text.Value(c.Type)+" still unresolved")
-		f.Fix = "The status does not say why. A cloud call that is denied or fails looks like this; the error is in the log: " + logCall(class.Name)
+		f.Fix = "The status does not say why. A cloud call that is denied or fails looks like this; the error is in the log: " + finding.LogCall(class.Name)
 	case c.Type == karpenter.ConditionValidationSucceeded && !slices.Contains(rollUpReasons, c.Reason):
 		f = blocked(v, class, finding.NodeClassValidationFailed, "failed the provider's validation")
 		f.Fix = validationFix(class, c)
 	default:
 		f = blocked(v, class, finding.NodeClassNotReady, "is not ready")
 		if c.Message == "" {
-			f.Fix = "The condition gives no detail; the log may: " + logCall(class.Name)
+			f.Fix = "The condition gives no detail; the log may: " + finding.LogCall(class.Name)
 		}
 	}
 	f.Evidence = append(f.Evidence, v.ConditionEvidence(&class.Object, c))
@@ -133,9 +133,7 @@ func validationFix(class *karpenter.Class, c karpenter.Condition) string {
 		return known[0].Fix
 	}
 	if strings.HasSuffix(c.Reason, "AuthCheckFailed") {
-		return "Allow that action for the controller's role with this class's tags, subnets and images; a service control policy can deny it too. The log has the full denial: " + logCall(class.Name)
+		return "Allow that action for the controller's role with this class's tags, subnets and images; a service control policy can deny it too. The log has the full denial: " + finding.LogCall(class.Name)
 	}
 	return ""
 }
-
-func logCall(name string) string { return "search_controller_logs name=" + name }

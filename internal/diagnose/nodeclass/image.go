@@ -38,8 +38,7 @@ func deprecatedImages(v *diagnose.View, class *karpenter.Class) []finding.Findin
 // MissingArchitecture reports a pool that allows only architectures for which its class has no image.
 // The class is Ready all the same.
 func MissingArchitecture(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
-	allowed := requirement.New(pool.Template.Requirements...).And(requirement.FromLabels(pool.Template.Labels)...)
-	return NoImageFor(pool, v.ClassOf(pool), allowed)
+	return NoImageFor(pool, v.ClassOf(pool), requirement.OfTemplate(&pool.Template))
 }
 
 // NoImageFor reports that a class has no image for any architecture that some requirements allow,

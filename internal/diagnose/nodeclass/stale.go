@@ -1,13 +1,13 @@
 package nodeclass
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/internal/provider"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -48,14 +48,14 @@ func stale(v *diagnose.View, class *karpenter.Class) []finding.Finding {
 	default:
 		f.Add(class.Ref(), "metadata.generation", fmt.Sprintf("%d since %s, ahead of its conditions", class.Generation, text.When(since, v.Now)))
 	}
-	f.Fix = "The controller is down, or fails on this class. The cluster does not show which error; the log does: " + logCall(class.Name)
+	f.Fix = "The controller is down, or fails on this class. The cluster does not show which error; the log does: " + finding.LogCall(class.Name)
 	return []finding.Finding{f}
 }
 
 // lastSpecWrite is no earlier than the last edit of the spec; zero when unknown.
 func lastSpecWrite(v *diagnose.View, class *karpenter.Class) (latest time.Time) {
 	for _, entry := range v.Manifest(&class.Object).GetManagedFields() {
-		if entry.Time != nil && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:spec"`)) && entry.Time.After(latest) {
+		if history.OwnsSpec(entry) && entry.Time != nil && entry.Time.After(latest) {
 			latest = entry.Time.UTC()
 		}
 	}
