@@ -9,10 +9,10 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
-const (
-	launchTimeout       = 5 * time.Minute
-	registrationTimeout = 15 * time.Minute
-)
+const launchTimeout = 5 * time.Minute
+
+// RegistrationTimeout is how long Karpenter waits for a claim's node to join.
+const RegistrationTimeout = 15 * time.Minute
 
 // Deadline is when Karpenter gives up on a claim and deletes it. It is zero from registration on:
 // initialization has no timeout.
@@ -28,7 +28,7 @@ func Deadline(v *diagnose.View, claim *karpenter.Claim) time.Time {
 	case stage == karpenter.StageLaunch && !claim.BeforeV1() && !v.Before(1, 7):
 		return after(karpenter.ConditionLaunched, launchTimeout)
 	case stage == karpenter.StageLaunch || stage == karpenter.StageRegistration:
-		return after(karpenter.ConditionRegistered, registrationTimeout)
+		return after(karpenter.ConditionRegistered, RegistrationTimeout)
 	}
 	return time.Time{}
 }

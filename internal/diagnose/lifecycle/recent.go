@@ -6,6 +6,7 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -43,7 +44,7 @@ func recentFailureEvents(v *diagnose.View) map[string][]*state.Event {
 	type key struct{}
 	return diagnose.Once(v, key{}, func() map[string][]*state.Event {
 		byPool := map[string][]*state.Event{}
-		for _, reason := range failureReasons {
+		for _, reason := range history.LaunchFailureReasons {
 			for _, event := range v.EventsWithReason(reason, v.Now.Add(-recent)) {
 				if event.Kind == "NodeClaim" || event.Kind == "Machine" {
 					byPool[PoolName(event.Name)] = append(byPool[PoolName(event.Name)], event)

@@ -10,23 +10,21 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/internal/provider"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
-// failureReasons are the events that outlive a claim whose launch failed.
-var failureReasons = []string{"InsufficientCapacityError", "NodeClassNotReady", "AsyncProvisioningError"}
-
 // EventsOf returns a claim's events, oldest first.
 func EventsOf(v *diagnose.View, name string) []*state.Event {
-	return append(v.EventsAbout("Machine", "", name), v.EventsAbout("NodeClaim", "", name)...)
+	return slices.Concat(v.EventsAbout("Machine", "", name), v.EventsAbout("NodeClaim", "", name))
 }
 
 func failureEvent(v *diagnose.View, name string) *state.Event {
 	for _, event := range slices.Backward(EventsOf(v, name)) {
-		if slices.Contains(failureReasons, event.Reason) {
+		if slices.Contains(history.LaunchFailureReasons, event.Reason) {
 			return event
 		}
 	}
@@ -71,7 +69,7 @@ func Vanished(v *diagnose.View, name string) []finding.Finding {
 	}
 	launched, pool := reached(karpenter.ConditionLaunched), PoolNamedBy(v, name)
 	switch {
-	case launched >= 0 && reached(karpenter.ConditionRegistered) < 0 && v.Now.Sub(events[launched].First) >= registrationTimeout-time.Minute:
+	case launched >= 0 && reached(karpenter.ConditionRegistered) < 0 && v.Now.Sub(events[launched].First) >= RegistrationTimeout-time.Minute:
 		return []finding.Finding{{
 			Code: finding.RegistrationNodeMissing, Severity: finding.Warning, Confidence: finding.Likely, Subject: events[launched].Ref(),
 			Summary:  fmt.Sprintf("NodeClaim %s launched, has no record of a node joining, and is gone. Karpenter deletes such a claim after 15m.", name),
@@ -92,7 +90,7 @@ func explainEvent(v *diagnose.View, event *state.Event) []finding.Finding {
 	if meant.guessed {
 		// Karpenter avoids an offering for three minutes after an error, and then fails with no error of the cloud's.
 		if earlier := earlierError(v, event); earlier != nil {
-			tried.words = withoutPreamble(earlier)
+			tried.words = ErrorIn(earlier)
 			meant = meaningOf(v, tried.class, tried.words)
 			evidence = append(evidence, eventEvidence(v, earlier))
 		}
@@ -116,21 +114,21 @@ func explainEvent(v *diagnose.View, event *state.Event) []finding.Finding {
 }
 
 func attemptOf(v *diagnose.View, event *state.Event) attempt {
-	tried := attempt{claim: event.Name, words: event.Reason + ": " + withoutPreamble(event), pool: PoolNamedBy(v, event.Name)}
+	tried := attempt{claim: event.Name, words: event.Reason + ": " + ErrorIn(event), pool: PoolNamedBy(v, event.Name)}
 	if tried.pool != nil {
 		tried.class = tried.pool.Template.Class
 	}
 	return tried
 }
 
-// withoutPreamble drops "NodeClaim NAME event: ", since a name such as quota-x7k2p is no error.
-func withoutPreamble(event *state.Event) string {
+// ErrorIn is a failure event's message without "NodeClaim NAME event: ", since a name such as quota-x7k2p is no error.
+func ErrorIn(event *state.Event) string {
 	return strings.TrimPrefix(event.Message, event.Kind+" "+event.Name+" event: ")
 }
 
 func eventEvidence(v *diagnose.View, event *state.Event) finding.Evidence {
 	evidence := v.EventEvidence(event)
-	evidence.Value = withoutPreamble(event)
+	evidence.Value = ErrorIn(event)
 	return evidence
 }
 

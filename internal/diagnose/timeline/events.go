@@ -7,12 +7,10 @@ import (
 	"time"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/lifecycle"
 	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 )
-
-// machineReasons are those of the events about claims and nodes.
-var machineReasons = slices.DeleteFunc(slices.Clone(history.Reasons), func(reason string) bool { return slices.Contains(podReasons, reason) })
 
 // interruptions are the cloud's notices that make Karpenter drain a node.
 var interruptions = map[string]Cause{
@@ -116,14 +114,12 @@ func (m *machine) hear(event *state.Event) {
 		}
 		return
 	}
-	switch event.Reason {
-	case "InsufficientCapacityError", "NodeClassNotReady", "AsyncProvisioningError":
+	if slices.Contains(history.LaunchFailureReasons, event.Reason) {
 		m.failed.note(at, fromEvents)
-		_, words, prefixed := strings.Cut(event.Message, " event: ")
-		if !prefixed {
-			words = event.Message
-		}
-		m.failure = cmp.Or(m.failure, words)
+		m.failure = cmp.Or(m.failure, lifecycle.ErrorIn(event))
+		return
+	}
+	switch event.Reason {
 	case "DisruptionTerminating", "DeprovisioningTerminating":
 		_, reason, _ := strings.Cut(event.Message, ": ")
 		decide(causeNamed(reason))

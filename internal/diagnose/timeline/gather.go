@@ -9,6 +9,7 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/internal/controllerlog"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/lifecycle"
+	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
@@ -39,7 +40,7 @@ func gather(v *diagnose.View, log []controllerlog.Happening) *fleet {
 			f.claim(h.Claim).take(h)
 		}
 	}
-	ofNodes := f.addClaimEvents(machineReasons, time.Time{})
+	ofNodes := f.addClaimEvents(history.MachineReasons, time.Time{})
 	f.indexNodes()
 	for i := range log {
 		if h := &log[i]; h.Claim == "" {

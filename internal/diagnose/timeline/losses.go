@@ -6,11 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 )
-
-// podReasons are those of the events in which Karpenter, a kubelet or the scheduler ends a pod.
-var podReasons = []string{"Evicted", "Disrupted", "Preempted"}
 
 // loss is a pod that was ended.
 type loss struct {
@@ -58,7 +56,7 @@ func (f *fleet) losses(q *Query) []*loss {
 		}
 	}
 	removals := f.removals()
-	for _, event := range eventsWith(f.v, podReasons, q.Since) {
+	for _, event := range eventsWith(f.v, history.PodReasons, q.Since) {
 		if event.Kind != "Pod" || !q.mayBePod(event.Namespace, event.Name) || !q.covers(event.First.Unix(), event.Last.Unix()) {
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/lifecycle"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
@@ -86,11 +87,10 @@ func (f *fleet) infer(m *machine, at time.Time) Cause {
 	} else if pool := f.v.Pool(m.pool); pool != nil && pool.Template.ExpireAfter != nil && m.created.seen() {
 		expiry = m.created.time().Add(*pool.Template.ExpireAfter)
 	}
-	const registrationTimeout = 15 * time.Minute
 	switch {
 	case soonAfter(expiry):
 		return Expired
-	case !m.joined() && m.launched.seen() && soonAfter(m.born().time().Add(registrationTimeout-time.Minute)):
+	case !m.joined() && m.launched.seen() && soonAfter(m.born().time().Add(lifecycle.RegistrationTimeout-time.Minute)):
 		return NeverJoined
 	case slices.ContainsFunc(f.v.History.Edits, func(e history.Edit) bool {
 		return e.Action == history.Removed && e.Role == karpenter.KindNodePool && e.Name == m.pool && soonAfter(e.At)
