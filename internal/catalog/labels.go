@@ -80,9 +80,6 @@ func compareValues(a, b string) int {
 	return strings.Compare(a, b)
 }
 
-// Lacking returns the types that are known not to carry a label.
-func (c *Catalog) Lacking(key string) Set { return c.column(key).absent }
-
 func (c *Catalog) column(key string) *column {
 	if known, found := c.columns.Load(key); found {
 		index, _ := known.(*column)

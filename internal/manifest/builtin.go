@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	strictjson "sigs.k8s.io/json"
@@ -173,4 +174,11 @@ func validQuantity(written string) bool {
 // SameQuantity reports whether two texts spell one amount, as 1k and 1000 do.
 func SameQuantity(a, b string) bool {
 	return validQuantity(a) && validQuantity(b) && resource.MustParse(strings.TrimSpace(a)).Equal(resource.MustParse(strings.TrimSpace(b)))
+}
+
+// Typed decodes a built-in object, such as a PersistentVolumeClaim, as strictly as kubectl does.
+func (o Object) Typed(into runtime.Object) []Problem {
+	object := o.DeepCopy()
+	rewrite("spec", object.Object["spec"], nil, new(Workload).dropPlaceholder)
+	return sorted(decode("", object.Object, into, true))
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // Workload is an object of any kind that makes pods.
@@ -109,11 +108,4 @@ func (w *Workload) add(path string, template map[string]any, replicas int, owner
 	}
 	w.Problems = append(w.Problems, checkPod(join(path, "spec"), &set.Template.Spec)...)
 	w.Sets = append(w.Sets, set)
-}
-
-// Typed decodes a built-in object, such as a PersistentVolumeClaim, as strictly as kubectl does.
-func (o Object) Typed(into runtime.Object) []Problem {
-	object := o.DeepCopy()
-	rewrite("spec", object.Object["spec"], nil, new(Workload).dropPlaceholder)
-	return sorted(decode("", object.Object, into, true))
 }

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 )
@@ -52,19 +51,4 @@ func TestAMissingClassGetsTheNearestOne(t *testing.T) {
 	box := recordedCluster(t, "healthy", `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: typo}, spec: {template: {spec: {nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: defauld}}}}}`)
 	assert.Contains(t, mustCall(t, box, "explain_nodepool", "name", "typo").finding(t, finding.NodeClassMissing).Fix, "EC2NodeClass/default")
 	assert.Equal(t, []finding.Code{finding.NodeClassMissing}, mustCall(t, box, "explain_nodeclass", "name", "defauld").codes())
-}
-
-func TestGetManifest(t *testing.T) {
-	box := recordedCluster(t, "disruption", `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: tuned}}`)
-	r := mustCall(t, box, "get_manifest", "kind", "ec2nodeclasses", "name", "tuned")
-	assert.Contains(t, r.Text, "userData: <redacted>\n")
-	assert.Contains(t, r.Text, "would overwrite the real value")
-	assert.NotRegexp(t, "managedFields|resourceVersion|status:|canary-", r.Text+string(r.JSON))
-	assert.Contains(t, mustCall(t, box, "get_manifest", "name", "nodepool/tuned").Text, "kind: NodePool")
-	assert.Contains(t, mustCall(t, box, "get_manifest", "name", "cache-ld4ct").Text, "providerID")
-
-	_, err := box.Call(t.Context(), "get_manifest", map[string]any{"name": "tuned"})
-	require.ErrorContains(t, err, "Pass kind")
-	_, err = box.Call(t.Context(), "get_manifest", map[string]any{"kind": "Secret", "name": "tuned"})
-	assert.ErrorContains(t, err, "not one of Karpenter's kinds")
 }

@@ -1,3 +1,4 @@
+// Package drift holds Karpenter's rule for when a node has drifted, and explains the nodes that have.
 package drift
 
 import (

@@ -1,4 +1,3 @@
-// Package drift holds Karpenter's rule for when a node has drifted, and explains the nodes that have.
 package drift
 
 import (

@@ -9,6 +9,7 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/history"
+	"github.com/karpentermcp/karpenter-mcp/internal/provider"
 	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -168,3 +169,5 @@ func (f *Forecast) byReservation(claim *karpenter.Claim) (Cause, bool) {
 	}
 	return cause, true
 }
+
+func isFamily(change history.Change) bool { return change.Path == "spec."+provider.ResolvedFamily }

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/karpentermcp/karpenter-mcp/internal/history"
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/provider"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -94,8 +95,8 @@ func doubtsAbout(guess *karpenter.Template, claim *karpenter.Claim, pool *karpen
 	// A provider may give claims a grace period that their template lacks.
 	doubt(claim.TerminationGracePeriod != nil, func(t *karpenter.Template) { t.TerminationGracePeriod = nil })
 	// A claim drops empty lists and maps, which the hash tells from none.
-	doubt(guess.Taints == nil, func(t *karpenter.Template) { t.Taints = emptyOf(t.Taints) })
-	doubt(guess.StartupTaints == nil, func(t *karpenter.Template) { t.StartupTaints = emptyOf(t.StartupTaints) })
+	doubt(guess.Taints == nil, func(t *karpenter.Template) { t.Taints = []corev1.Taint{} })
+	doubt(guess.StartupTaints == nil, func(t *karpenter.Template) { t.StartupTaints = []corev1.Taint{} })
 	doubt(guess.Labels == nil, func(t *karpenter.Template) { t.Labels = map[string]string{} })
 	doubt(guess.Annotations == nil, func(t *karpenter.Template) { t.Annotations = map[string]string{} })
 	// A label may have come from a requirement then, and be in the template now.
@@ -106,13 +107,9 @@ func doubtsAbout(guess *karpenter.Template, claim *karpenter.Claim, pool *karpen
 	return doubts
 }
 
-func emptyOf[T any]([]T) []T { return []T{} }
-
 func without(pairs map[string]string, key string) map[string]string {
 	if delete(pairs, key); len(pairs) == 0 {
 		return nil
 	}
 	return pairs
 }
-
-func isFamily(change history.Change) bool { return change.Path == "spec."+provider.ResolvedFamily }

@@ -169,7 +169,7 @@ func (t *trial) roleOf(kind schema.GroupKind) karpenter.Kind {
 	}
 	type classKinds struct{}
 	if diagnose.Once(t.before, classKinds{}, func() map[schema.GroupKind]bool {
-		pools := t.before.Pools()
+		pools := slices.Clone(t.before.Pools())
 		for _, object := range t.proposal.Apply {
 			if karpenter.KindOf(object.GroupVersionKind().GroupKind()) == karpenter.KindNodePool {
 				pools = append(pools, karpenter.NewPool(object.Unstructured))

@@ -1,3 +1,5 @@
+// Package timeline tells what happened to machines, pools and pods, by joining the objects, the events,
+// the controller's log and what the watch has seen. Each of them knows a part, and for a while.
 package timeline
 
 import (
