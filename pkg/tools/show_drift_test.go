@@ -54,7 +54,8 @@ func TestDriftCauses(t *testing.T) {
 					}))
 				s.edit("NodePool/web", managedBy("flux", "1h", `{"f:template": {}}`, "helm", "90h", `{"f:template": {}}`))
 			},
-			findings: []string{"warning drift.nodepool"}, says: []string{"labels.tier, `taints[db]` changed", "gold → (none)", "likely author is flux", `"labels":{"tier":"gold"}`},
+			findings: []string{"warning drift.nodepool"}, says: []string{"labels.tier, `taints[db]` changed", "gold → (none)", "likely author is flux", `"labels":{"tier":"gold"}`,
+				`"taints":[{"effect":"NoSchedule","key":"db"}]`},
 		},
 		{
 			name: "an empty list was dropped",

@@ -162,7 +162,11 @@ func putTaints(parent map[string]any, name string, taints []corev1.Taint) {
 	}
 	items := make([]any, len(taints))
 	for i, taint := range taints {
-		items[i] = map[string]any{"key": taint.Key, "value": taint.Value, "effect": string(taint.Effect)}
+		fields := map[string]any{"key": taint.Key, "effect": string(taint.Effect)}
+		if taint.Value != "" { // The CRD would refuse an empty one in the patch that undoes an edit.
+			fields["value"] = taint.Value
+		}
+		items[i] = fields
 	}
 	parent[name] = items
 }
