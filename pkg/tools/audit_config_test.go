@@ -91,6 +91,10 @@ func TestAuditFindsEachSettingAndIsSilentOnItsNearMiss(t *testing.T) {
 			s.edit(pool, requiring("{key: node.kubernetes.io/role, operator: Exists}"))
 			s.edit("NodeClaim/web-a", sketchDrifted("RequirementsDrifted"), "spec: {requirements: [{key: node.kubernetes.io/role, operator: Exists}]}")
 		}},
+		{name: "born drifted, and mended by a label since", bend: func(s *sketch) {
+			s.edit(pool, requiring("{key: node.kubernetes.io/role, operator: Exists}"), "spec: {template: {metadata: {labels: {node.kubernetes.io/role: web}}}}")
+			s.edit("NodeClaim/web-a", sketchDrifted("RequirementsDrifted"), "spec: {requirements: [{key: node.kubernetes.io/role, operator: Exists}]}")
+		}},
 		{name: "drifted by an edit", bend: func(s *sketch) {
 			s.edit(pool, requiring("{key: rack, operator: Exists}"))
 			s.edit("NodeClaim/web-a", sketchDrifted("RequirementsDrifted"))

@@ -89,6 +89,14 @@ func TestDriftCauses(t *testing.T) {
 			findings: []string{"critical drift.requirements"}, says: []string{"for ever"},
 		},
 		{
+			name: "a label that contradicted a requirement, and is gone, is no loop",
+			bend: func(s *sketch) {
+				s.edit("NodePool/web", requiring("{key: team, operator: In, values: [b]}"))
+				mark(s, "RequirementsDrifted", "{metadata: {creationTimestamp: <3605s ago>, labels: {team: a}}, spec: {requirements: [{key: team, operator: DoesNotExist}]}}")
+			},
+			findings: []string{"warning drift.requirements"}, says: []string{"no longer allows"},
+		},
+		{
 			name: "a reservation that ended is no loop",
 			bend: func(s *sketch) {
 				const wanted = `[{key: karpenter.sh/capacity-type, operator: In, values: [reserved]}]`

@@ -66,9 +66,7 @@ func bornDrifted(p *pass, pool *karpenter.Pool) []finding.Finding {
 		}
 		for i, r := range pool.Template.Requirements {
 			wanted := requirement.Of(r)
-			// A reserved node loses these labels when its reservation ends.
-			fleeting := slices.Contains([]string{karpenter.LabelCapacityType, cloud.ReservationIDLabel, cloud.ReservationTypeLabel}, r.Key)
-			if fleeting || wanted.MetBy(host.Claim.Labels) || !madeWith(host.Claim, wanted) {
+			if !drift.BornFailing(cloud, pool, host.Claim, wanted) {
 				continue
 			}
 			f := unmeetable(pool, i, "its new nodes do not meet")
@@ -78,11 +76,6 @@ func bornDrifted(p *pass, pool *karpenter.Pool) []finding.Finding {
 		}
 	}
 	return nil
-}
-
-func madeWith(claim *karpenter.Claim, wanted requirement.Constraint) bool {
-	own := requirement.New(claim.Requirements...)
-	return own.Has(wanted.Key) && !own.Get(wanted.Key).MetBy(claim.Labels) && own.Get(wanted.Key).Agrees(wanted)
 }
 
 func unmeetable(pool *karpenter.Pool, index int, why string) *finding.Finding {

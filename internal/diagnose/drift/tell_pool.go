@@ -152,10 +152,7 @@ func (s *story) bornDrifted() *karpenter.Claim {
 		if p.Drift.Since.Sub(p.Claim.Created) > newborn {
 			continue
 		}
-		asked := requirement.New(p.Claim.Requirements...)
-		if slices.ContainsFunc(s.unmet, func(c requirement.Constraint) bool {
-			return c.Key != karpenter.LabelCapacityType && c.Key != s.cloud.ReservationIDLabel && asked.Has(c.Key) && !asked.Get(c.Key).MetBy(p.Claim.Labels)
-		}) {
+		if slices.ContainsFunc(s.unmet, func(c requirement.Constraint) bool { return BornFailing(s.cloud, s.pool, p.Claim, c) }) {
 			return p.Claim
 		}
 		if examined++; examined > maxValues {
