@@ -13,8 +13,12 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
-// clockSlack allows for timestamps in whole seconds, and for the clocks of different machines.
-const clockSlack = 30 * time.Second
+const (
+	// clockSlack allows for timestamps in whole seconds, and for the clocks of different machines.
+	clockSlack = 30 * time.Second
+	// noticedWithin is how often Karpenter checks a claim for drift at least.
+	noticedWithin = 5 * time.Minute
+)
 
 // watched returns the edits that the server saw after the hosts were made, cut to the changes that matter.
 func (s *story) watched(object *karpenter.Object, action history.Action, matters func(history.Change) bool) []history.Edit {
@@ -31,9 +35,22 @@ func (s *story) watched(object *karpenter.Object, action history.Action, matters
 	return edits
 }
 
-// explains reports whether the first of some edits can be what drifted the hosts. A later one only adds to it.
-func (s *story) explains(edits []history.Edit) bool {
-	return len(edits) > 0 && (s.hidden == len(s.hosts) || !edits[0].At.After(s.first.Drift.Since.Add(clockSlack)))
+// culprit returns the one of some edits that drifted the hosts: the last before they were marked,
+// since Karpenter would have marked them for an earlier one. A later edit only adds to it.
+func (s *story) culprit(edits []history.Edit) (culprit history.Edit, found bool) {
+	if len(edits) == 0 {
+		return culprit, false
+	}
+	if s.allHidden() { // The mark is of another cause, and dates nothing.
+		return edits[len(edits)-1], true
+	}
+	culprit, marked := edits[0], s.first.Drift.Since
+	for _, edit := range edits[1:] {
+		if !edit.At.After(marked) {
+			culprit = edit
+		}
+	}
+	return culprit, !culprit.At.After(marked.Add(clockSlack))
 }
 
 // netChanges folds edits into one step a field, and drops those that were undone.
@@ -132,8 +149,8 @@ func (s *story) author(object *karpenter.Object, fields ...string) string {
 			return strings.HasPrefix(path+".", field+".") || strings.HasPrefix(field, path+".")
 		})
 	}
-	if edits := s.watched(object, history.Edited, func(c history.Change) bool { return related(c.Path) }); s.explains(edits) {
-		return s.seenEdit(edits[0])
+	if edit, found := s.culprit(s.watched(object, history.Edited, func(c history.Change) bool { return related(c.Path) })); found {
+		return s.seenEdit(edit)
 	}
 	if w, found := s.suspect(object, related); found {
 		return " The likely author is " + text.Value(w.name) + ", which last wrote at " + text.Clock(w.at, s.view.Now) + "."

@@ -2,6 +2,7 @@ package drift
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,14 +44,14 @@ status: {amis: [{id: ami-1, name: node-v1}], subnets: [{id: s-1, zone: a}, {id: 
 	return object
 }
 
-func fill(t *testing.T, store *state.Store, hash, drifted string) {
+func fill(t *testing.T, store *state.Store, hash, drifted, reason string) {
 	t.Helper()
 	store.Put(class(t, hash, "{}"))
 	store.Put(parse(t, `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: p}, spec: {template: {spec: {nodeClassRef: %s}}}}`, classRef))
 	store.Put(parse(t, `{apiVersion: karpenter.sh/v1, kind: NodeClaim, spec: {nodeClassRef: %s},
 metadata: {name: "n", creationTimestamp: "2026-03-01T00:00:00Z", labels: {karpenter.sh/nodepool: p, topology.kubernetes.io/zone: a, karpenter.k8s.aws/capacity-reservation-id: cr-1},
   annotations: {karpenter.k8s.aws/ec2nodeclass-hash: %q, karpenter.k8s.aws/ec2nodeclass-hash-version: v5}},
-status: {imageID: ami-1, conditions: [{type: Launched, status: "True"}, {type: Drifted, status: %q, reason: NodeClassDrift, lastTransitionTime: "2026-03-04T12:00:00Z"}]}}`, classRef, hash, drifted))
+status: {imageID: ami-1, conditions: [{type: Launched, status: "True"}, {type: Drifted, status: %q, reason: %s, lastTransitionTime: "2026-03-04T12:00:00Z"}]}}`, classRef, hash, drifted, reason))
 }
 
 func TestForecastOfClassEdits(t *testing.T) {
@@ -72,7 +73,7 @@ func TestForecastOfClassEdits(t *testing.T) {
 		`capacityReservationSelectorTerms: []`:                     {finding.DriftReservation: Certain},
 	} {
 		store := state.NewStore(nil)
-		fill(t, store, "1", "False")
+		fill(t, store, "1", "False", "NodeClassDrift")
 		before, fork := diagnose.NewView(store.Current(), driftedAt), store.Current().Fork()
 		fork.Put(class(t, "", edit))
 		after, got := before.With(fork.Current()), outcome{}
@@ -87,7 +88,7 @@ func TestWatchedEditIsConfirmed(t *testing.T) {
 	for at, want := range map[time.Time]finding.Confidence{driftedAt: finding.Confirmed, driftedAt.Add(time.Hour): finding.Likely} {
 		recorder := history.NewRecorder(func() time.Time { return at })
 		store := state.NewStore(recorder.Observe)
-		fill(t, store, "1", "True")
+		fill(t, store, "1", "True", "NodeClassDrift")
 		store.EndList(schema.GroupKind{Group: "karpenter.k8s.aws", Kind: "EC2NodeClass"})
 		store.Put(class(t, "2", `{role: admin, userData: other}`))
 		view := diagnose.NewView(store.Current(), at)
@@ -101,10 +102,51 @@ func TestWatchedEditIsConfirmed(t *testing.T) {
 	}
 }
 
+func TestDriftIsBlamedOnTheEditJustBeforeIt(t *testing.T) {
+	type edit struct {
+		ago    time.Duration
+		object *unstructured.Unstructured
+	}
+	selecting := func(tier string) *unstructured.Unstructured {
+		return class(t, "1", "securityGroupSelectorTerms: [{tags: {tier: "+tier+"}}]")
+	}
+	requiring := func(zones, teams string) *unstructured.Unstructured {
+		return parse(t, `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: p}, spec: {template: {spec: {nodeClassRef: %s,
+  requirements: [{key: topology.kubernetes.io/zone, operator: In, values: [%s]}, {key: team, operator: NotIn, values: [%s]}]}}}}`, classRef, zones, teams)
+	}
+	for name, test := range map[string]struct {
+		reason string
+		edits  []edit
+		blamed string
+	}{
+		"a harmless edit came first": {"RequirementsDrifted", []edit{{time.Hour, requiring("a, b", "x")}, {5 * time.Second, requiring("b", "x")}, {time.Second, requiring("b", "z")}}, "11:59:55Z"},
+		"a selector just before":     {"SecurityGroupDrift", []edit{{time.Hour, selecting("x")}, {time.Minute, selecting("z")}}, "11:59:00Z"},
+		"a selector long before":     {"SecurityGroupDrift", []edit{{time.Hour, selecting("x")}}, ""},
+		"a selector after the drift": {"SecurityGroupDrift", []edit{{-2 * time.Minute, selecting("x")}}, ""},
+	} {
+		now := driftedAt.Add(-2 * time.Hour)
+		recorder := history.NewRecorder(func() time.Time { return now })
+		store := state.NewStore(recorder.Observe)
+		fill(t, store, "1", "True", test.reason)
+		store.EndList(schema.ParseGroupKind("EC2NodeClass.karpenter.k8s.aws"))
+		store.EndList(schema.ParseGroupKind("NodePool.karpenter.sh"))
+		for _, e := range test.edits {
+			now = driftedAt.Add(-e.ago)
+			store.Put(e.object)
+		}
+		view := diagnose.NewView(store.Current(), driftedAt.Add(time.Hour))
+		view.History = recorder.Record()
+		findings := Findings(view)
+		require.Len(t, findings, 1, name)
+		_, blamed, _ := strings.Cut(strings.TrimSuffix(findings[0].Summary, "."), "The edit was made at ")
+		require.Equal(t, test.blamed, blamed, name)
+	}
+}
+
 func TestFamilyChangeIsProvenByTheHashes(t *testing.T) {
 	hash := func(family string) string { return fmt.Sprint(hashOf([]any{"spec", family, "certificate"})) }
 	store := state.NewStore(nil)
-	fill(t, store, hash("AL2"), "True")
+	fill(t, store, hash("AL2"), "True", "NodeClassDrift")
 	store.Put(class(t, hash("AL2023"), "{}"))
 	findings := Findings(diagnose.NewView(store.Current(), driftedAt))
 	require.Len(t, findings, 1)

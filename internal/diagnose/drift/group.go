@@ -36,6 +36,8 @@ type group struct {
 	unmet  requirement.Set
 }
 
+func (g *group) allHidden() bool { return g.hidden == len(g.hosts) }
+
 // sorting is a pool's claims by cause. It depends on the pool, its class and its claims alone.
 type sorting struct {
 	causes []sortedCause

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -36,9 +37,10 @@ func (s *story) tellClass() string {
 		return "the image family of " + s.className() + " changed." + s.author(class, "spec.amiFamily", "spec.amiSelectorTerms")
 	}
 	edits := s.watched(class, history.Edited, func(c history.Change) bool { return s.hashed(c.Path) })
-	if changes := netChanges(edits); s.explains(edits) && len(changes) > 0 {
+	changes := netChanges(edits)
+	if edit, found := s.culprit(edits); found && len(changes) > 0 {
 		s.showChanges(class, changes)
-		return Fields(changes) + " changed in " + s.className() + "." + s.seenEdit(edits[0])
+		return Fields(changes) + " changed in " + s.className() + "." + s.seenEdit(edit)
 	}
 	s.Confidence = finding.Likely
 	s.Fix = "If the edit was meant, let them be replaced. The old spec is stored nowhere in the cluster: to undo it, take it from version control."
@@ -77,13 +79,17 @@ func (s *story) familyChange() (was, is string, proven bool) {
 func (s *story) selectorAuthor() string {
 	class := &s.class.Object
 	edits := s.watched(class, history.Edited, func(c history.Change) bool { return selects(s.code, c.Path) })
-	if len(edits) > 0 {
+	nearDrift := func(at time.Time) bool { return at.Sub(s.first.Drift.Since).Abs() <= 2*noticedWithin }
+	if edit, found := s.culprit(edits); found && (s.allHidden() || nearDrift(edit.At)) {
 		s.showChanges(class, netChanges(edits))
-		return s.seenEdit(edits[0])
+		return s.seenEdit(edit)
+	}
+	if len(edits) > 0 {
+		return "" // They came too early or too late to be the cause.
 	}
 	w, found := s.suspect(class, func(path string) bool { return selects(s.code, path) })
 	switch {
-	case found && w.at.Sub(s.first.Drift.Since).Abs() <= 2*newborn:
+	case found && nearDrift(w.at):
 		return " Its selector was likely edited by " + text.Value(w.name) + ", which last wrote at " + text.Clock(w.at, s.view.Now) + "."
 	case !found && class.Created.Before(s.launched) && (class.Generation == 1 || len(writersOf(s.view.Cluster, class)) > 0 && s.code == finding.DriftImage):
 		return " Its selector was not edited, so the change came from the cloud."

@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/samber/lo"
 
@@ -75,8 +74,8 @@ func (s *story) tellTemplate() string {
 	if edit.undo != "" {
 		s.Fix = "If the edit was meant, let them be replaced. To undo it" + s.undoCost() + ":"
 		s.Suggest(edit.undo)
-	} else if edits := s.watched(&pool.Object, history.Edited, inTemplate); s.explains(edits) && len(netChanges(edits)) > 0 {
-		changes = netChanges(edits)
+	} else if seen := s.seenTemplateChanges(); len(seen) > 0 {
+		changes = seen
 	} else {
 		s.Confidence = finding.Likely
 	}
@@ -87,6 +86,15 @@ func (s *story) tellTemplate() string {
 	s.showChanges(&pool.Object, changes)
 	paths := lo.Map(changes, func(c history.Change, _ int) string { return c.Path })
 	return fmt.Sprintf("%s changed in the template of %s.%s", Fields(changes), name, s.author(&pool.Object, paths...))
+}
+
+// seenTemplateChanges is empty unless the watch saw the edit that drifted the hosts.
+func (s *story) seenTemplateChanges() []history.Change {
+	edits := s.watched(&s.pool.Object, history.Edited, inTemplate)
+	if _, found := s.culprit(edits); !found {
+		return nil
+	}
+	return netChanges(edits)
 }
 
 func inTemplate(change history.Change) bool {
@@ -127,9 +135,8 @@ func (s *story) tellRequirements() string {
 		s.Fix = "Remove that requirement, or allow only instance types that carry the label."
 		return words + " does not allow. " + claim.Name + " was launched under that very requirement and fails it, so each replacement will drift in turn, for ever."
 	}
-	onKeys := func(c history.Change) bool {
-		return slices.ContainsFunc(s.unmet, func(unmet requirement.Constraint) bool { return c.Path == path+"["+unmet.Key+"]" })
-	}
+	fields := lo.Map(s.unmet, func(unmet requirement.Constraint, _ int) string { return path + "[" + unmet.Key + "]" })
+	onKeys := func(c history.Change) bool { return slices.Contains(fields, c.Path) }
 	if changes := netChanges(s.watched(&pool.Object, history.Edited, onKeys)); len(changes) > 0 {
 		s.Evidence = nil
 		s.showChanges(&pool.Object, changes)
@@ -139,17 +146,14 @@ func (s *story) tellRequirements() string {
 		return words + " does not allow. The reservation ended, which turns a reserved node into an on-demand one."
 	}
 	s.Fix = "If that was meant, let them be replaced. Otherwise allow their values in the requirement again."
-	return words + " no longer allows." + s.author(&pool.Object, path)
+	return words + " no longer allows." + s.author(&pool.Object, fields...)
 }
-
-// newborn is how soon after its launch a claim that never met a requirement is marked.
-const newborn = 5 * time.Minute
 
 // bornDrifted returns a claim that asked for a requirement of the pool, and got a machine that fails it.
 func (s *story) bornDrifted() *karpenter.Claim {
 	examined := 0
 	for _, p := range s.hosts {
-		if p.Drift.Since.Sub(p.Claim.Created) > newborn {
+		if p.Drift.Since.Sub(p.Claim.Created) > noticedWithin {
 			continue
 		}
 		if slices.ContainsFunc(s.unmet, func(c requirement.Constraint) bool { return BornFailing(s.cloud, s.pool, p.Claim, c) }) {
