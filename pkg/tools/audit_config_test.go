@@ -56,6 +56,12 @@ func TestAuditFindsEachSettingAndIsSilentOnItsNearMiss(t *testing.T) {
 			name: "latest with no release in its name", bend: editing(class, "spec: {amiSelectorTerms: [{alias: windows2022@latest}]}"),
 			findings: one("warning audit.image_latest"), says: []string{`"amiFamily":"Windows2022","amiSelectorTerms":[{"id":"ami-1"}]`},
 		},
+		{
+			name: "latest with variants that IDs would not tell apart", findings: one("warning audit.image_latest"), says: []string{"GPU nodes need a class of their own"},
+			bend: editing(class, `{spec: {amiSelectorTerms: [{alias: al2023@latest}]}, status: {amis: [
+				{id: ami-gpu, requirements: [{key: kubernetes.io/arch, operator: In, values: [amd64]}, {key: karpenter.k8s.aws/instance-gpu-count, operator: Exists}]},
+				{id: ami-1, requirements: [{key: kubernetes.io/arch, operator: In, values: [amd64]}]}]}}`),
+		},
 		{name: "one spot type", bend: editing(pool, requiring(oneType)), findings: one("warning audit.spot_few_types"), says: []string{"only 1 instance type", `"m7i.large"`}},
 		{name: "one spot zone", bend: editing(pool, requiring(oneZone)), findings: one("warning audit.spot_one_zone"), says: []string{`"op":"remove","path":"/spec/template/spec/requirements/0"`}},
 		{name: "one type and zone on demand", bend: editing(pool, requiring(oneType+", "+oneZone+", "+onDemand))},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/provider"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
@@ -39,11 +40,13 @@ func followsLatest(p *pass, class *karpenter.Class) *finding.Finding {
 		f.Add(class.Ref(), "status.amis", text.List(lo.Uniq(lo.Map(class.Images, func(image karpenter.Image, _ int) string { return image.Name })), 1))
 		f.Fix = "Pin what it resolves to now, which drifts no node:"
 		f.Suggest(finding.MergePatch(class.Ref(), "spec", pin))
+	} else if len(class.Images) > 0 {
+		f.Fix = "Pin by ID the one image an architecture that its nodes run; explain_nodeclass shows which. An ID does not say which machines it is for, so GPU nodes need a class of their own."
 	}
 	return f
 }
 
-// pinImages is a patch of the spec that selects the present images for good.
+// pinImages is a patch of the spec that selects the present images for good; nil if none would give each machine the same image.
 func pinImages(class *karpenter.Class, alias string) map[string]any {
 	if len(class.Images) == 0 {
 		return nil
@@ -54,6 +57,9 @@ func pinImages(class *karpenter.Class, alias string) map[string]any {
 		return map[string]any{"amiSelectorTerms": []any{map[string]string{"alias": family + "@" + versions[0]}}}
 	}
 	ids := slices.Compact(slices.Sorted(slices.Values(lo.Map(class.Images, func(image karpenter.Image, _ int) string { return image.ID }))))
+	if slices.ContainsFunc(ids, func(id string) bool { return len(nodeclass.Variants(class, id)) > 0 }) {
+		return nil
+	}
 	if class.Type.Kind == "AWSNodeTemplate" {
 		return map[string]any{"amiSelector": map[string]string{"aws::ids": strings.Join(ids, ",")}}
 	}

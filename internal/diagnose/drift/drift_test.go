@@ -34,9 +34,12 @@ func class(t *testing.T, hash, edit string) *unstructured.Unstructured {
 	t.Helper()
 	object := parse(t, `{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass,
 metadata: {name: c, generation: 2, annotations: {karpenter.k8s.aws/ec2nodeclass-hash: %q, karpenter.k8s.aws/ec2nodeclass-hash-version: v5}},
-spec: {amiFamily: AL2023, amiSelectorTerms: [{alias: al2023@v1}], subnetSelectorTerms: [{tags: {a: b}}], securityGroupSelectorTerms: [{tags: {a: b}}],
+spec: {amiFamily: AL2023, amiSelectorTerms: [{alias: al2023@v20260101}], subnetSelectorTerms: [{tags: {a: b}}], securityGroupSelectorTerms: [{tags: {a: b}}],
   capacityReservationSelectorTerms: [{id: cr-1}], userData: secret},
-status: {amis: [{id: ami-1, name: node-v1}], subnets: [{id: s-1, zone: a}, {id: s-2, zone: b}], securityGroups: [{id: sg-1}]}}`, hash)
+status: {amis: [{id: ami-1, name: amazon-eks-node-al2023-x86_64-standard-1.34-v20260101, requirements: [{key: kubernetes.io/arch, operator: In, values: [amd64]}]},
+    {id: ami-gpu, requirements: [{key: kubernetes.io/arch, operator: In, values: [amd64]}, {key: karpenter.k8s.aws/instance-gpu-count, operator: Exists}]},
+    {id: ami-arm, requirements: [{key: kubernetes.io/arch, operator: In, values: [arm64]}]}],
+  subnets: [{id: s-1, zone: a}, {id: s-2, zone: b}], securityGroups: [{id: sg-1}]}}`, hash)
 	for name, value := range parse(t, "%s", edit).Object {
 		require.NoError(t, unstructured.SetNestedField(object.Object, value, "spec", name))
 	}
@@ -60,8 +63,10 @@ func TestForecastOfClassEdits(t *testing.T) {
 		`{ipPrefixCount: 1, userData: "<redacted>"}`: {},
 		`userData: other`:                                          {finding.DriftNodeClass: Certain},
 		`amiSelectorTerms: [{id: ami-1}]`:                          {},
+		`amiSelectorTerms: [{id: ami-1}, {id: ami-arm}]`:           {},
+		`amiSelectorTerms: [{id: ami-1}, {id: ami-gpu}]`:           {finding.DriftImage: Possible},
 		`amiSelectorTerms: [{id: ami-2}]`:                          {finding.DriftImage: Certain},
-		`amiSelectorTerms: [{alias: al2023@v2}]`:                   {finding.DriftImage: Probable},
+		`amiSelectorTerms: [{alias: al2023@v20260202}]`:            {finding.DriftImage: Probable},
 		`amiSelectorTerms: [{alias: al2023@latest}]`:               {finding.DriftImage: Possible},
 		`subnetSelectorTerms: [{id: s-1}]`:                         {},
 		`subnetSelectorTerms: [{id: s-2}]`:                         {finding.DriftSubnet: Certain},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/internal/provider"
@@ -79,7 +80,9 @@ func (f *Forecast) byImage(claim *karpenter.Claim) (Cause, bool) {
 	case claim.ImageID == "":
 		cause.Certainty = Possible
 	case onlyIDs && len(ids) > 0 && !slices.Contains(ids, claim.ImageID):
-	case onlyIDs && len(ids) > 0 && (len(ids) == 1 || listed && lo.Every(lo.Map(f.resolved.Images, imageID), ids)):
+	case onlyIDs && len(ids) == 1:
+		return cause, false
+	case onlyIDs && len(ids) > 1 && lo.Every(lo.Map(f.resolved.Images, imageID), ids) && !lo.Some(ids, nodeclass.Variants(f.resolved, claim.ImageID)):
 		return cause, false
 	case pinned && listed:
 		return f.byRelease(cause, claim, release)
@@ -103,11 +106,15 @@ func pinnedRelease(terms []karpenter.Selector) (string, bool) {
 // byRelease goes by the name of the claim's image, which holds its release.
 func (f *Forecast) byRelease(cause Cause, claim *karpenter.Claim, release string) (Cause, bool) {
 	image, _ := lo.Find(f.resolved.Images, func(image karpenter.Image) bool { return image.ID == claim.ImageID })
-	if !slices.ContainsFunc(f.classChanges, isFamily) && strings.Contains(image.Name+"-", "-v"+strings.TrimPrefix(release, "v")+"-") {
-		return cause, false
-	}
 	cause.Certainty = Probable // the release may not exist, and then the class fails instead
-	return cause, true
+	if slices.ContainsFunc(f.classChanges, isFamily) {
+		return cause, true
+	}
+	running := provider.AliasVersion(image.Name)
+	if running == "" {
+		cause.Certainty = Possible
+	}
+	return cause, strings.TrimPrefix(running, "v") != strings.TrimPrefix(release, "v")
 }
 
 func (f *Forecast) bySecurityGroups(claim *karpenter.Claim) (Cause, bool) {

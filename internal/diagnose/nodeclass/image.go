@@ -71,6 +71,19 @@ func NoImageFor(pool *karpenter.Pool, class *karpenter.Class, allowed requiremen
 	return []finding.Finding{f}
 }
 
+// Variants returns the class's other images for the architecture of one, such as those with GPU drivers.
+// Only an alias or a family tells them apart: of images selected by ID, one an architecture is kept.
+func Variants(class *karpenter.Class, id string) []string {
+	architecture := func(image karpenter.Image) []string {
+		r, _ := lo.Find(image.Requirements, func(r karpenter.Requirement) bool { return r.Key == corev1.LabelArchStable })
+		return r.Values
+	}
+	own, _ := lo.Find(class.Images, func(image karpenter.Image) bool { return image.ID == id })
+	return lo.FilterMap(class.Images, func(other karpenter.Image, _ int) (string, bool) {
+		return other.ID, other.ID != id && lo.Some(architecture(other), architecture(own))
+	})
+}
+
 // ImageUse says which machines an image goes to.
 type ImageUse struct {
 	karpenter.Image
