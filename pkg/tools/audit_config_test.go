@@ -84,6 +84,8 @@ func TestAuditFindsEachSettingAndIsSilentOnItsNearMiss(t *testing.T) {
 			s.edit("NodeClaim/web-a", "spec: {terminationGracePeriod: 1h}")
 		}},
 		{name: "overlap", bend: func(s *sketch) { s.pool("api", limited) }, findings: one("info audit.pools_overlap"), says: []string{"go to web only because"}},
+		{name: "overlap with a paused pool", bend: func(s *sketch) { s.pool("api", "spec: {limits: {cpu: 0}}") }},
+		{name: "overlap with a pool that has no GPUs", bend: func(s *sketch) { s.pool("api", "spec: {limits: {nvidia.com/gpu: 0}}") }, findings: one("info audit.pools_overlap")},
 		{name: "overlap with weights", bend: func(s *sketch) { s.pool("api", limited, "spec: {weight: 1}") }},
 		{name: "overlap with a taint", bend: func(s *sketch) { s.pool("api", limited, inPoolTemplate("taints: [{key: a, effect: NoSchedule}]")) }},
 		{name: "no type in common", bend: func(s *sketch) {

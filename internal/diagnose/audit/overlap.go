@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
@@ -35,13 +36,12 @@ func overlaps(p *pass) []finding.Finding {
 	return findings
 }
 
+// paused reports a limit of zero on something that every machine has. One on GPUs leaves the others.
 func paused(pool *karpenter.Pool) bool {
-	for _, limit := range pool.Limits {
-		if limit.IsZero() {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc([]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, "nodes"}, func(name corev1.ResourceName) bool {
+		limit, limited := pool.Limits[name]
+		return limited && limit.IsZero()
+	})
 }
 
 func (p *pass) compete(a, b *karpenter.Pool) bool {
