@@ -20,12 +20,14 @@ const (
 	Abandoned // a disruption was called off
 	Interrupted
 	Repaired
+	BlockEnded // its capacity block is about to end
 	Draining
 	Deleted
 	Expired
 	Drifted
 	TimedOut
-	Vanished // the cloud no longer has the instance
+	Vanished   // the cloud no longer has the instance
+	ScaledDown // its static pool has more nodes than replicas
 )
 
 // Happening is one step of one machine. Whatever the release does not log is empty.
@@ -40,20 +42,30 @@ type Happening struct {
 }
 
 var steps = map[string]Step{
-	"created nodeclaim": Created, "created machine": Created,
-	"launched nodeclaim": Launched, "launched machine": Launched,
-	"failed launching nodeclaim": LaunchFailed,
-	"registered nodeclaim":       Registered, "registered machine": Registered,
-	"initialized nodeclaim": Registered, "initialized machine": Registered,
-	"initiating delete from interruption message": Interrupted,
-	"deleting unhealthy node":                     Repaired,
-	"deleted nodeclaim":                           Deleted, "deleted machine": Deleted, "deleted node": Deleted,
-	"tainted node": Draining, "cordoned node": Draining,
-	"deleting expired nodeclaim": Expired,
-	"marking drifted":            Drifted,
-	"terminating due to timeout": TimedOut, "terminating due to registration ttl": TimedOut,
+	"created nodeclaim":                               Created,
+	"created machine":                                 Created,
+	"launched nodeclaim":                              Launched,
+	"launched machine":                                Launched,
+	"failed launching nodeclaim":                      LaunchFailed,
+	"registered nodeclaim":                            Registered,
+	"registered machine":                              Registered,
+	"initialized nodeclaim":                           Registered,
+	"initialized machine":                             Registered,
+	"initiating delete from interruption message":     Interrupted,
+	"deleting unhealthy node":                         Repaired,
+	"initiating delete for capacity block expiration": BlockEnded,
+	"deleted nodeclaim":                               Deleted,
+	"deleted machine":                                 Deleted,
+	"deleted node":                                    Deleted,
+	"tainted node":                                    Draining,
+	"cordoned node":                                   Draining,
+	"deleting expired nodeclaim":                      Expired,
+	"marking drifted":                                 Drifted,
+	"terminating due to timeout":                      TimedOut,
+	"terminating due to registration ttl":             TimedOut,
 	"garbage collecting nodeclaim with no cloudprovider representation": Vanished,
 	"garbage collecting machine with no cloudprovider representation":   Vanished,
+	"deleting nodeclaim": ScaledDown,
 }
 
 // happenings returns what an entry tells of machines, which is mostly nothing.

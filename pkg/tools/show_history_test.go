@@ -94,6 +94,21 @@ func TestHistoryDoesNotTakeAnAbandonedDisruptionForTheCause(t *testing.T) {
 	assert.Contains(t, n.ask(t, "name", "n-1").finding(t, finding.HistoryNodeRemoved).Summary, "took back the spot instance")
 }
 
+func TestHistoryKnowsTheRemovalsThatOnlyTheLogStates(t *testing.T) {
+	for message, want := range map[string]string{
+		"initiating delete for capacity block expiration": "its capacity block was about to end",
+		"deleting nodeclaim":                              "more nodes than replicas",
+		"deleting expired nodeclaim":                      "reached its expireAfter",
+	} {
+		var n night
+		n.logs(900, message, `"NodeClaim":{"name":"web-1"}`)
+		n.life("1", 0, 900, "")
+		removed := n.ask(t, "name", "n-1").finding(t, finding.HistoryNodeRemoved)
+		assert.Contains(t, removed.Summary, want)
+		assert.Equal(t, finding.Confirmed, removed.Confidence)
+	}
+}
+
 func TestHistoryTellsLoopsFromBatches(t *testing.T) {
 	for reason, code := range map[string]finding.Code{"Drifted": finding.HistoryDriftLoop, "Underutilized": finding.HistoryConsolidationLoop} {
 		var loop, batch night

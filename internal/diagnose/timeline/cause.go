@@ -17,6 +17,7 @@ const (
 	Unhealthy               Cause = "unhealthy"
 	SpotInterruption        Cause = "spot_interruption"
 	ReservationInterruption Cause = "reservation_interruption"
+	BlockEnded              Cause = "capacity_block_ended"
 	Maintenance             Cause = "maintenance"
 	InstanceStopped         Cause = "instance_stopped"
 	Interruption            Cause = "interruption"
@@ -24,6 +25,7 @@ const (
 	NeverJoined             Cause = "registration_timeout"
 	NeverLaunched           Cause = "launch_timeout"
 	PoolDeleted             Cause = "nodepool_deleted"
+	ScaledDown              Cause = "scaled_down"
 	Unknown                 Cause = "unknown"
 )
 
@@ -36,6 +38,7 @@ var causes = map[Cause]struct{ because, fix string }{
 	Unhealthy:               {"it was unhealthy for too long, and Karpenter repaired it", "Find why the node became unhealthy; explain_nodeclaim shows any that is now."},
 	SpotInterruption:        {"the cloud took back the spot instance", "Run what cannot move within two minutes on on-demand nodes, and allow more instance types to be interrupted less."},
 	ReservationInterruption: {"the cloud took back its capacity reservation", "Allow the pool on-demand or spot capacity to fall back on."},
+	BlockEnded:              {"its capacity block was about to end", "Extend the next block in time; explain_nodeclass shows when each ends."},
 	Maintenance:             {"the cloud reported it unhealthy or due for maintenance", "None: the cloud caused it."},
 	InstanceStopped:         {"its instance was stopped or terminated from outside", "The cloud's audit log shows who did it."},
 	Interruption:            {"the cloud sent an interruption notice", "None: the cloud caused it."},
@@ -43,6 +46,7 @@ var causes = map[Cause]struct{ because, fix string }{
 	NeverJoined:             {"its node never joined the cluster", "Read the boot log of the pool's next stuck claim; explain_nodeclaim gives the command."},
 	NeverLaunched:           {"it did not launch in time", "Read the cloud's error with search_controller_logs level=error."},
 	PoolDeleted:             {"its pool was deleted", "None needed if that was meant."},
+	ScaledDown:              {"its pool had more nodes than replicas", "None needed if replicas was lowered on purpose."},
 }
 
 func (c Cause) because() string { return cmp.Or(causes[c].because, "Karpenter disrupted it") }

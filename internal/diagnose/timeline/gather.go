@@ -130,9 +130,11 @@ var forced = map[controllerlog.Step]struct {
 	cause Cause
 	words string
 }{
-	controllerlog.Repaired: {Unhealthy, "deleting unhealthy node"},
-	controllerlog.Expired:  {Expired, "deleting expired nodeclaim"},
-	controllerlog.Vanished: {InstanceGone, "garbage collecting nodeclaim with no cloudprovider representation"},
+	controllerlog.Repaired:   {Unhealthy, "deleting unhealthy node"},
+	controllerlog.BlockEnded: {BlockEnded, "initiating delete for capacity block expiration"},
+	controllerlog.ScaledDown: {ScaledDown, "deleting nodeclaim"},
+	controllerlog.Expired:    {Expired, "deleting expired nodeclaim"},
+	controllerlog.Vanished:   {InstanceGone, "garbage collecting nodeclaim with no cloudprovider representation"},
 }
 
 func (m *machine) take(h *controllerlog.Happening) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/lifecycle"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
@@ -90,6 +91,8 @@ func (f *fleet) infer(m *machine, at time.Time) Cause {
 	switch {
 	case soonAfter(expiry):
 		return Expired
+	case m.last != nil && soonAfter(nodeclass.BlockDrain(f.v, m.last)):
+		return BlockEnded
 	case !m.joined() && m.launched.seen() && soonAfter(m.born().time().Add(lifecycle.RegistrationTimeout-time.Minute)):
 		return NeverJoined
 	case slices.ContainsFunc(f.v.History.Edits, func(e history.Edit) bool {
@@ -148,7 +151,7 @@ func (f *fleet) prove(found *finding.Finding, m *machine) {
 		}
 	}
 	if r.cause == Unknown {
-		found.Fix = "Karpenter logs expiry and lost instances only with LOG_LEVEL=debug. If someone deleted the node or its claim, the API server's audit log says who."
+		found.Fix = "Karpenter logs expiry, lost instances and fewer replicas only with LOG_LEVEL=debug. If someone deleted the node or its claim, the API server's audit log says who."
 	}
 	if edit := f.editBefore(m); edit != nil && r.cause == Drifted {
 		found.Add(edit.Ref(), strings.TrimSpace(string(edit.Action)+" "+by(edit.Manager))+" at "+text.Clock(edit.At, f.v.Now), spellChanges(edit.Changes))
