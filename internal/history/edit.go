@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
@@ -16,41 +17,51 @@ import (
 const maxChanges = 50
 
 func (r *Recorder) observeEdit(role karpenter.Kind, object *karpenter.Object, change state.Change) {
-	add := func(action Action, uid, manager string, changes []Change) {
+	// The object's own time counts where it has one: after a loss of contact, changes arrive late.
+	add := func(action Action, uid string, by writer, changes []Change) {
 		edit := Edit{
 			At: r.clock(), Action: action, Role: role, Kind: object.Type.Kind, Name: object.Name, UID: uid,
-			Manager: manager, Changes: slices.Clone(changes[:min(len(changes), maxChanges)]),
+			Manager: by.manager, Changes: slices.Clone(changes[:min(len(changes), maxChanges)]),
+		}
+		if !by.at.IsZero() && by.at.Before(edit.At) {
+			edit.At = by.at.UTC()
 		}
 		r.record.Edits = keep(r, r.record.Edits, edit, maxEdits, func(e Edit) time.Time { return e.At })
 	}
 	before, after := change.OldManifest, change.NewManifest
 	if before != nil && (after == nil || after.GetUID() != before.GetUID()) {
 		if before.GetDeletionTimestamp() == nil {
-			add(Removed, string(before.GetUID()), "", nil)
+			add(Removed, string(before.GetUID()), writer{}, nil)
 		}
 		before = nil
 	}
 	switch {
 	case after == nil:
 	case before == nil:
-		add(Created, object.UID, writer(nil, after.GetManagedFields(), nil), nil)
+		add(Created, object.UID, writer{writerOf(nil, after.GetManagedFields(), nil).manager, object.Created}, nil)
 	default:
 		if changes := Diff(before, after); len(changes) > 0 {
-			add(Edited, object.UID, writer(before.GetManagedFields(), after.GetManagedFields(), changes), changes)
+			add(Edited, object.UID, writerOf(before.GetManagedFields(), after.GetManagedFields(), changes), changes)
 		}
 		if changes := resolvedChanges(sides[karpenter.Class](change)); len(changes) > 0 {
-			add(Resolved, object.UID, "", changes)
+			add(Resolved, object.UID, writer{}, changes)
 		}
 		if object.Terminating() && before.GetDeletionTimestamp() == nil {
-			add(Removed, object.UID, "", nil)
+			add(Removed, object.UID, writer{at: object.Deleted}, nil)
 		}
 	}
 }
 
-// writer names the manager that made an edit: the one owner of some spec whose time has moved. That time
-// has whole seconds, so where none has moved it is the one owner of a changed field.
-func writer(before, after []metav1.ManagedFieldsEntry, changes []Change) string {
-	var moved, owners []string
+// writer is who made an edit and when, as far as the object shows.
+type writer struct {
+	manager string
+	at      time.Time
+}
+
+// writerOf returns the one owner of some spec whose time has moved. That time has whole seconds, so
+// where none has moved it is the one owner of a changed field.
+func writerOf(before, after []metav1.ManagedFieldsEntry, changes []Change) writer {
+	var moved, owners []writer
 	for _, entry := range after {
 		if !OwnsSpec(entry) {
 			continue
@@ -58,18 +69,18 @@ func writer(before, after []metav1.ManagedFieldsEntry, changes []Change) string 
 		if !slices.ContainsFunc(before, func(old metav1.ManagedFieldsEntry) bool {
 			return old.Manager == entry.Manager && old.Operation == entry.Operation && old.Subresource == "" && old.Time.Equal(entry.Time)
 		}) {
-			moved = append(moved, entry.Manager)
+			moved = append(moved, writer{entry.Manager, lo.FromPtr(entry.Time).Time})
 		}
 		if slices.ContainsFunc(changes, func(c Change) bool { return c.New != "" && owns(entry, c) }) {
-			owners = append(owners, entry.Manager)
+			owners = append(owners, writer{manager: entry.Manager})
 		}
 	}
-	for _, candidates := range [][]string{moved, owners} {
+	for _, candidates := range [][]writer{moved, owners} {
 		if len(candidates) == 1 {
 			return candidates[0]
 		}
 	}
-	return ""
+	return writer{}
 }
 
 // OwnsSpec reports whether a manager has written to its object's spec.

@@ -14,8 +14,8 @@ import (
 // Record is what was seen up to one moment, oldest first. It must not be changed.
 // The zero value is the record of a snapshot, which saw nothing happen.
 type Record struct {
-	// Since is how far back the record is whole: when the watch began, or the time of the newest
-	// entry that had to make room.
+	// Since is how far back the record is whole: when the watch began, when it was last found to have
+	// missed a deletion, or the time of the newest entry that had to make room.
 	Since      time.Time
 	Edits      []Edit
 	Deleted    []DeletedClaim
@@ -56,6 +56,9 @@ type DeletedClaim struct {
 	*karpenter.Claim
 	// Gone is when it left the cluster.
 	Gone time.Time
+	// Missed is set when it went while the watch was out of contact. Gone is then only when that was
+	// noticed, and the state may be long out of date.
+	Missed bool
 }
 
 // Departure is a pod that ended while its node was being removed.

@@ -71,7 +71,7 @@ func (r *Recorder) Observe(change state.Change) {
 		}
 	case *karpenter.Claim:
 		if before, after := sides[karpenter.Claim](change); before != nil && (after == nil || after.UID != before.UID) {
-			r.record.Deleted = keep(r, r.record.Deleted, DeletedClaim{before, r.clock()}, maxDeleted, func(c DeletedClaim) time.Time { return c.Gone })
+			r.observeDeletion(before)
 		}
 	case *karpenter.Pool:
 		r.observeEdit(karpenter.KindNodePool, &object.Object, change)
@@ -98,6 +98,15 @@ func keep[T any](r *Recorder, list []T, entry T, most int, timeOf func(T) time.T
 		list = append(make([]T, 0, most), list[dropped:]...)
 	}
 	return append(list, entry)
+}
+
+func (r *Recorder) observeDeletion(claim *karpenter.Claim) {
+	// An unbroken watch sees a claim with a finalizer terminate before it goes.
+	deleted := DeletedClaim{Claim: claim, Gone: r.clock(), Missed: len(claim.Finalizers) > 0 && !claim.Terminating()}
+	if deleted.Missed {
+		r.record.Since = deleted.Gone
+	}
+	r.record.Deleted = keep(r, r.record.Deleted, deleted, maxDeleted, func(c DeletedClaim) time.Time { return c.Gone })
 }
 
 func (r *Recorder) observeNode(node *state.Node, gone bool) {

@@ -56,7 +56,7 @@ func Vanished(v *diagnose.View, name string) []finding.Finding {
 	if event := failureEvent(v, name); event != nil {
 		return explainEvent(v, event)
 	}
-	if last := v.History.FindDeleted(name); last != nil {
+	if last := v.History.FindDeleted(name); last != nil && !last.Missed {
 		gone := *last.Claim
 		gone.Deleted = cmp.Or(gone.Deleted, last.Gone)
 		if findings := Explain(v, &gone); len(findings) > 0 || gone.Progress.Stage != karpenter.StageLaunch {

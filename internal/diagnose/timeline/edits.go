@@ -29,13 +29,15 @@ func spellChanges(changes []history.Change) string {
 	return strings.Join(shown, "; ")
 }
 
-// editItems are the edits of the wanted pools and classes: those that the watch saw, and before that
-// what the objects show.
+// editItems are the edits of the wanted pools and classes: those that the watch saw, and the others
+// that the objects show.
 func editItems(v *diagnose.View, wanted func(role karpenter.Kind, name string) bool) []item {
 	var items []item
+	watched := map[happened]int64{}
 	for i := range v.History.Edits {
 		if edit := &v.History.Edits[i]; wanted(edit.Role, edit.Name) {
 			items = append(items, item{mark: mark{edit.At.Unix(), fromWatch}, kind: Kind(edit.Action), edit: edit})
+			watched[happenedIn(edit)] = edit.At.Unix()
 		}
 	}
 	add := func(role karpenter.Kind, object *karpenter.Object) {
@@ -44,8 +46,8 @@ func editItems(v *diagnose.View, wanted func(role karpenter.Kind, name string) b
 		}
 		edits := recordedEdits(v, role, object)
 		for i := range edits {
-			if v.History.Since.IsZero() || edits[i].At.Before(v.History.Since) {
-				items = append(items, item{mark: mark{edits[i].At.Unix(), fromObjects}, kind: Kind(edits[i].Action), edit: &edits[i]})
+			if edit := &edits[i]; escapedWatch(edit, watched, v.History.Since) {
+				items = append(items, item{mark: mark{edit.At.Unix(), fromObjects}, kind: Kind(edit.Action), edit: edit})
 			}
 		}
 	}
@@ -58,6 +60,33 @@ func editItems(v *diagnose.View, wanted func(role karpenter.Kind, name string) b
 	return items
 }
 
+// happened is the same for the watch's and the object's record of one edit.
+type happened struct {
+	kind, name, uid string
+	action          history.Action
+	manager         string
+}
+
+func happenedIn(edit *history.Edit) happened {
+	key := happened{kind: edit.Kind, name: edit.Name, uid: edit.UID, action: edit.Action}
+	if edit.Action == history.Edited {
+		key.manager = edit.Manager
+	}
+	return key
+}
+
+// escapedWatch reports whether an edit that an object shows is none of those that the watch saw. The
+// watch's start does not decide it alone: that has whole seconds, and each kind is first listed a little later.
+func escapedWatch(edit *history.Edit, watched map[happened]int64, since time.Time) bool {
+	at, seen := watched[happenedIn(edit)]
+	if edit.Action != history.Edited {
+		return !seen
+	}
+	// A later write that the watch did not record left the spec as it was.
+	early := since.IsZero() || edit.At.Unix() <= since.Unix()+sameMoment
+	return early && (!seen || at < edit.At.Unix()-sameMoment)
+}
+
 // recordedEdits are an object's creation and each manager's last write to its spec.
 func recordedEdits(v *diagnose.View, role karpenter.Kind, object *karpenter.Object) []history.Edit {
 	type key struct{ kind, name string }
@@ -65,7 +94,7 @@ func recordedEdits(v *diagnose.View, role karpenter.Kind, object *karpenter.Obje
 	return state.Remember(v.Cluster, key{object.Type.Kind, object.Name}, manifest, func() []history.Edit {
 		var edits []history.Edit
 		add := func(at time.Time, action history.Action, manager string) {
-			edits = append(edits, history.Edit{At: at, Action: action, Role: role, Kind: object.Type.Kind, Name: object.Name, Manager: manager})
+			edits = append(edits, history.Edit{At: at, Action: action, Role: role, Kind: object.Type.Kind, Name: object.Name, UID: object.UID, Manager: manager})
 		}
 		add(object.Created, history.Created, "")
 		add(object.Deleted, history.Removed, "")

@@ -167,6 +167,9 @@ func (f *fleet) detail(it *item) string {
 }
 
 func removalDetail(m *machine) string {
+	if m.removal.undated {
+		return "found gone after a loss of contact, so it went earlier"
+	}
 	var parts []string
 	if m.removal.inferred && m.removal.cause != Unknown {
 		parts = append(parts, "reason inferred from the times")

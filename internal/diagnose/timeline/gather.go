@@ -33,7 +33,7 @@ func gather(v *diagnose.View, log []controllerlog.Happening) *fleet {
 		f.addClaim(claim, time.Time{})
 	}
 	for _, deleted := range v.History.Deleted {
-		f.addClaim(deleted.Claim, deleted.Gone)
+		f.addDeleted(deleted)
 	}
 	for i := range log {
 		if h := &log[i]; h.Claim != "" {
@@ -90,6 +90,12 @@ func (f *fleet) node(name string, at time.Time) *machine {
 		f.byNode[name], f.machines = append(f.byNode[name], m), append(f.machines, m)
 	}
 	return m
+}
+
+func (f *fleet) addDeleted(deleted history.DeletedClaim) {
+	f.addClaim(deleted.Claim, deleted.Gone)
+	m := f.claim(deleted.Name)
+	m.missed = deleted.Missed && !m.exists
 }
 
 // addClaim takes a claim that exists, or the last state of one that went at a time.

@@ -29,7 +29,7 @@ func Findings(v *diagnose.View) []finding.Finding {
 	since, f := v.Now.Add(-2*time.Hour), newFleet(v)
 	for _, deleted := range v.History.Deleted {
 		if deleted.Created.After(since) {
-			f.addClaim(deleted.Claim, deleted.Gone)
+			f.addDeleted(deleted)
 		}
 	}
 	f.addClaimEvents([]string{"DisruptionTerminating"}, since)

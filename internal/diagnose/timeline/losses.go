@@ -50,7 +50,7 @@ func (f *fleet) losses(q *Query) []*loss {
 			continue
 		}
 		// A pod that ended while its node only waited for a replacement ended by itself.
-		if m := f.nodeAt(d.Node, d.At); m != nil && m.removal != nil && d.At.Unix() >= cmp.Or(m.draining, m.gone, mark{at: f.v.Now.Unix() + sameMoment + 1}).at-sameMoment {
+		if m := f.nodeAt(d.Node, d.At); m != nil && !m.missed && m.drainedBy(d.At) {
 			l := &loss{mark: mark{d.At.Unix(), fromWatch}, namespace: d.Namespace, pod: d.Pod, workload: d.Workload.Name, machine: m}
 			losses, known[pod{d.Namespace, d.Pod}] = append(losses, l), append(known[pod{d.Namespace, d.Pod}], l)
 		}
@@ -74,6 +74,12 @@ func (f *fleet) losses(q *Query) []*loss {
 	losses = slices.DeleteFunc(losses, func(l *loss) bool { return !q.covers(l.at, l.at) })
 	slices.SortStableFunc(losses, func(a, b *loss) int { return cmp.Compare(a.at, b.at) })
 	return losses
+}
+
+// drainedBy reports whether the machine's drain had begun at a time.
+func (m *machine) drainedBy(at time.Time) bool {
+	began := cmp.Or(m.draining, m.gone)
+	return m.removal != nil && began.seen() && at.Unix() >= began.at-sameMoment
 }
 
 func byKarpenter(event *state.Event) bool {

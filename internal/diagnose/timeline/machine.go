@@ -62,6 +62,8 @@ type machine struct {
 	// last is the claim's present state, or its last one if the watch saw it go.
 	last   *karpenter.Claim
 	exists bool
+	// missed is set when it went while the watch was out of contact, whose times for it are then too late.
+	missed bool
 	// twin is set on a node that is known only from its events, when a claim's events tell the same.
 	twin bool
 

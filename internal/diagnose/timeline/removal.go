@@ -33,6 +33,8 @@ type removal struct {
 	cause Cause
 	// inferred is set when nothing states the cause, and the times suggest it.
 	inferred bool
+	// undated is set when its time is only when the watch found the machine gone.
+	undated bool
 	// proof is the records that state it.
 	proof []decision
 }
@@ -71,7 +73,9 @@ func (f *fleet) removalOf(m *machine) *removal {
 		}
 	}
 	r.from |= m.gone.from
-	if r.cause == "" {
+	if r.undated = m.missed && r.from == fromWatch && len(r.proof) == 0; r.undated {
+		r.cause, r.inferred = Unknown, true
+	} else if r.cause == "" {
 		r.cause, r.inferred = f.infer(m, r.time()), true
 	}
 	return r
@@ -120,6 +124,8 @@ func (f *fleet) explainRemoval(m *machine) finding.Finding {
 	verb := "was removed at"
 	if m.exists {
 		verb = "has been marked for removal since"
+	} else if r.undated {
+		verb = "was removed while this server was out of contact, before"
 	}
 	about := strings.Join(slices.DeleteFunc([]string{m.claim, m.offering()}, func(s string) bool { return s == "" || s == m.name() }), ", ")
 	if about != "" {
@@ -146,7 +152,7 @@ func (f *fleet) prove(found *finding.Finding, m *machine) {
 	}
 	if r.inferred {
 		found.Confidence = finding.Likely
-		if m.born().seen() {
+		if m.born().seen() && !r.undated {
 			found.Add(m.ref(), "age when its drain began", text.Duration(r.time().Sub(m.born().time())))
 		}
 	}
