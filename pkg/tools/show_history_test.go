@@ -127,3 +127,17 @@ func TestHistoryTellsLoopsFromBatches(t *testing.T) {
 	n.life("9", 600, 3000, "Empty")
 	assert.Empty(t, n.ask(t).codes(), "a launch has worked since")
 }
+
+func TestHistoryDoesNotTakeKarpentersLabelForTheCloudsError(t *testing.T) {
+	var n night
+	fail := func(second int, words string) {
+		n.logs(second, "failed launching nodeclaim", fmt.Sprintf(`"NodeClaim":{"name":"web-%d"},"error":"creating instance, insufficient capacity, %s"`, second, words))
+	}
+	for _, second := range []int{60, 120, 180} {
+		fail(second, "all requested instance types were unavailable during launch")
+	}
+	assert.Equal(t, finding.Likely, n.ask(t, "name", "web-60").finding(t, finding.LaunchInsufficientCapacity).Confidence)
+	assert.Equal(t, finding.Likely, n.ask(t).finding(t, finding.HistoryLaunchLoop).Confidence)
+	fail(0, "with fleet error(s), VcpuLimitExceeded")
+	assert.Contains(t, n.ask(t).finding(t, finding.HistoryLaunchLoop).Summary, "launch.quota_exceeded")
+}

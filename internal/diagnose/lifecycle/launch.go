@@ -30,8 +30,10 @@ var launchCodes = map[provider.Fault]finding.Code{
 }
 
 // LaunchCode is the code for a launch error in a condition's, an event's or a log line's words.
-func LaunchCode(v *diagnose.View, class karpenter.ClassRef, words string) finding.Code {
-	return launchCodes[meaningOf(v, class, words).Fault]
+// It is only likely where they lack the cloud's own error.
+func LaunchCode(v *diagnose.View, class karpenter.ClassRef, words string) (finding.Code, finding.Confidence) {
+	meant := meaningOf(v, class, words)
+	return launchCodes[meant.Fault], lo.Ternary(meant.guessed, finding.Likely, finding.Confirmed)
 }
 
 // meaning is the cloud's error, as far as Karpenter's words show it.

@@ -58,10 +58,19 @@ func (m *machine) failedToLaunch() bool {
 	return m.failed.seen() && !m.joined() && (!m.launched.seen() || m.launched.at < m.failed.at)
 }
 
-func (f *fleet) launchCode(m *machine) finding.Code {
+// launchError is what a machine's failure means.
+type launchError struct {
+	code       finding.Code
+	confidence finding.Confidence
+}
+
+func (f *fleet) launchErrorOf(m *machine) launchError {
 	type key struct{ group, words string }
 	class := f.classOf(m)
-	return state.Remember(f.v.Cluster, key{class.Group, m.failure}, true, func() finding.Code { return lifecycle.LaunchCode(f.v, class, m.failure) })
+	return state.Remember(f.v.Cluster, key{class.Group, m.failure}, true, func() (meant launchError) {
+		meant.code, meant.confidence = lifecycle.LaunchCode(f.v, class, m.failure)
+		return meant
+	})
 }
 
 func (f *fleet) appendItems(items []item, m *machine, q *Query) []item {
@@ -71,7 +80,7 @@ func (f *fleet) appendItems(items []item, m *machine, q *Query) []item {
 		}
 	}
 	if m.failed.seen() && q.covers(m.failed.at, m.failed.at) {
-		add(m.failed, KindLaunchFailed, string(f.launchCode(m)))
+		add(m.failed, KindLaunchFailed, string(f.launchErrorOf(m).code))
 	}
 	add(m.launched, KindLaunched, "")
 	if q.Name != "" {

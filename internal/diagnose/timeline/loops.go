@@ -114,15 +114,27 @@ func (f *fleet) launchLoop(machines []*machine, q *Query) []finding.Finding {
 	if run == nil {
 		return nil
 	}
-	last, code := run[len(run)-1], finding.RegistrationNodeMissing
-	if last.failedToLaunch() {
-		code = f.launchCode(last.machine)
-	}
-	found := f.loop(finding.HistoryLaunchLoop, run, fmt.Sprintf("got no node from %d rounds of launches (%s)", len(run), code))
-	found.Confidence = finding.Confirmed
+	last, meant := f.tellingFailure(run)
+	found := f.loop(finding.HistoryLaunchLoop, run, fmt.Sprintf("got no node from %d rounds of launches (%s)", len(run), meant.code))
+	found.Confidence = meant.confidence
 	found.Add(last.ref(), "error", cmp.Or(last.failure, NeverJoined.because()))
-	found.Fix = code.Fix() + " For more: explain_nodeclaim name=" + text.Value(last.claim)
+	found.Fix = meant.code.Fix() + " For more: explain_nodeclaim name=" + text.Value(last.claim)
 	return []finding.Finding{found}
+}
+
+// tellingFailure is the newest of a run whose cause is on record, or else the newest. Karpenter avoids an
+// offering after the cloud's error, and then reports only that none is available.
+func (f *fleet) tellingFailure(run []life) (life, launchError) {
+	for _, l := range slices.Backward(run) {
+		if !l.failedToLaunch() {
+			return l, launchError{finding.RegistrationNodeMissing, finding.Confirmed}
+		}
+		if meant := f.launchErrorOf(l.machine); meant.confidence == finding.Confirmed {
+			return l, meant
+		}
+	}
+	last := run[len(run)-1]
+	return last, f.launchErrorOf(last.machine)
 }
 
 func (f *fleet) driftLoop(machines []*machine, q *Query) []finding.Finding {

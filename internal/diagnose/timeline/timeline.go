@@ -151,7 +151,8 @@ func (f *fleet) explainFailure(m *machine) []finding.Finding {
 	if findings := lifecycle.Vanished(f.v, m.claim); len(findings) > 0 && m.failed.from != fromLog {
 		return findings
 	}
-	found := finding.Finding{Code: f.launchCode(m), Severity: finding.Warning, Confidence: finding.Confirmed, Subject: m.ref(), Summary: m.title() + " failed to launch, and is gone."}
+	meant := f.launchErrorOf(m)
+	found := finding.Finding{Code: meant.code, Severity: finding.Warning, Confidence: meant.confidence, Subject: m.ref(), Summary: m.title() + " failed to launch, and is gone."}
 	found.Add(m.ref(), "error", m.failure)
 	return []finding.Finding{found}
 }
