@@ -56,6 +56,12 @@ func TestAuditFindsEachSettingAndIsSilentOnItsNearMiss(t *testing.T) {
 			name: "latest with no release in its name", bend: editing(class, "spec: {amiSelectorTerms: [{alias: windows2022@latest}]}"),
 			findings: one("warning audit.image_latest"), says: []string{`"amiFamily":"Windows2022","amiSelectorTerms":[{"id":"ami-1"}]`},
 		},
+		{
+			name: "latest with variants that IDs would not tell apart", findings: one("warning audit.image_latest"), says: []string{"GPU nodes need a class of their own"},
+			bend: editing(class, `{spec: {amiSelectorTerms: [{alias: al2023@latest}]}, status: {amis: [
+				{id: ami-gpu, requirements: [{key: kubernetes.io/arch, operator: In, values: [amd64]}, {key: karpenter.k8s.aws/instance-gpu-count, operator: Exists}]},
+				{id: ami-1, requirements: [{key: kubernetes.io/arch, operator: In, values: [amd64]}]}]}}`),
+		},
 		{name: "one spot type", bend: editing(pool, requiring(oneType)), findings: one("warning audit.spot_few_types"), says: []string{"only 1 instance type", `"m7i.large"`}},
 		{name: "one spot zone", bend: editing(pool, requiring(oneZone)), findings: one("warning audit.spot_one_zone"), says: []string{`"op":"remove","path":"/spec/template/spec/requirements/0"`}},
 		{name: "one type and zone on demand", bend: editing(pool, requiring(oneType+", "+oneZone+", "+onDemand))},
@@ -78,6 +84,8 @@ func TestAuditFindsEachSettingAndIsSilentOnItsNearMiss(t *testing.T) {
 			s.edit("NodeClaim/web-a", "spec: {terminationGracePeriod: 1h}")
 		}},
 		{name: "overlap", bend: func(s *sketch) { s.pool("api", limited) }, findings: one("info audit.pools_overlap"), says: []string{"go to web only because"}},
+		{name: "overlap with a paused pool", bend: func(s *sketch) { s.pool("api", "spec: {limits: {cpu: 0}}") }},
+		{name: "overlap with a pool that has no GPUs", bend: func(s *sketch) { s.pool("api", "spec: {limits: {nvidia.com/gpu: 0}}") }, findings: one("info audit.pools_overlap")},
 		{name: "overlap with weights", bend: func(s *sketch) { s.pool("api", limited, "spec: {weight: 1}") }},
 		{name: "overlap with a taint", bend: func(s *sketch) { s.pool("api", limited, inPoolTemplate("taints: [{key: a, effect: NoSchedule}]")) }},
 		{name: "no type in common", bend: func(s *sketch) {
@@ -89,6 +97,10 @@ func TestAuditFindsEachSettingAndIsSilentOnItsNearMiss(t *testing.T) {
 		},
 		{name: "born drifted", findings: one("warning audit.requirement_unmeetable"), bend: func(s *sketch) {
 			s.edit(pool, requiring("{key: node.kubernetes.io/role, operator: Exists}"))
+			s.edit("NodeClaim/web-a", sketchDrifted("RequirementsDrifted"), "spec: {requirements: [{key: node.kubernetes.io/role, operator: Exists}]}")
+		}},
+		{name: "born drifted, and mended by a label since", bend: func(s *sketch) {
+			s.edit(pool, requiring("{key: node.kubernetes.io/role, operator: Exists}"), "spec: {template: {metadata: {labels: {node.kubernetes.io/role: web}}}}")
 			s.edit("NodeClaim/web-a", sketchDrifted("RequirementsDrifted"), "spec: {requirements: [{key: node.kubernetes.io/role, operator: Exists}]}")
 		}},
 		{name: "drifted by an edit", bend: func(s *sketch) {

@@ -54,7 +54,8 @@ func TestDriftCauses(t *testing.T) {
 					}))
 				s.edit("NodePool/web", managedBy("flux", "1h", `{"f:template": {}}`, "helm", "90h", `{"f:template": {}}`))
 			},
-			findings: []string{"warning drift.nodepool"}, says: []string{"labels.tier, `taints[db]` changed", "gold → (none)", "likely author is flux", `"labels":{"tier":"gold"}`},
+			findings: []string{"warning drift.nodepool"}, says: []string{"labels.tier, `taints[db]` changed", "gold → (none)", "likely author is flux", `"labels":{"tier":"gold"}`,
+				`"taints":[{"effect":"NoSchedule","key":"db"}]`},
 		},
 		{
 			name: "an empty list was dropped",
@@ -86,6 +87,14 @@ func TestDriftCauses(t *testing.T) {
 				mark(s, "RequirementsDrifted", "{metadata: {creationTimestamp: <3605s ago>}, spec: {requirements: "+wanted+"}}")
 			},
 			findings: []string{"critical drift.requirements"}, says: []string{"for ever"},
+		},
+		{
+			name: "a label that contradicted a requirement, and is gone, is no loop",
+			bend: func(s *sketch) {
+				s.edit("NodePool/web", requiring("{key: team, operator: In, values: [b]}"))
+				mark(s, "RequirementsDrifted", "{metadata: {creationTimestamp: <3605s ago>, labels: {team: a}}, spec: {requirements: [{key: team, operator: DoesNotExist}]}}")
+			},
+			findings: []string{"warning drift.requirements"}, says: []string{"no longer allows"},
 		},
 		{
 			name: "a reservation that ended is no loop",

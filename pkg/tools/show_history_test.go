@@ -94,6 +94,21 @@ func TestHistoryDoesNotTakeAnAbandonedDisruptionForTheCause(t *testing.T) {
 	assert.Contains(t, n.ask(t, "name", "n-1").finding(t, finding.HistoryNodeRemoved).Summary, "took back the spot instance")
 }
 
+func TestHistoryKnowsTheRemovalsThatOnlyTheLogStates(t *testing.T) {
+	for message, want := range map[string]string{
+		"initiating delete for capacity block expiration": "its capacity block was about to end",
+		"deleting nodeclaim":                              "more nodes than replicas",
+		"deleting expired nodeclaim":                      "reached its expireAfter",
+	} {
+		var n night
+		n.logs(900, message, `"NodeClaim":{"name":"web-1"}`)
+		n.life("1", 0, 900, "")
+		removed := n.ask(t, "name", "n-1").finding(t, finding.HistoryNodeRemoved)
+		assert.Contains(t, removed.Summary, want)
+		assert.Equal(t, finding.Confirmed, removed.Confidence)
+	}
+}
+
 func TestHistoryTellsLoopsFromBatches(t *testing.T) {
 	for reason, code := range map[string]finding.Code{"Drifted": finding.HistoryDriftLoop, "Underutilized": finding.HistoryConsolidationLoop} {
 		var loop, batch night
@@ -111,4 +126,18 @@ func TestHistoryTellsLoopsFromBatches(t *testing.T) {
 	require.Contains(t, n.ask(t).finding(t, finding.HistoryLaunchLoop).Summary, "launch.quota_exceeded")
 	n.life("9", 600, 3000, "Empty")
 	assert.Empty(t, n.ask(t).codes(), "a launch has worked since")
+}
+
+func TestHistoryDoesNotTakeKarpentersLabelForTheCloudsError(t *testing.T) {
+	var n night
+	fail := func(second int, words string) {
+		n.logs(second, "failed launching nodeclaim", fmt.Sprintf(`"NodeClaim":{"name":"web-%d"},"error":"creating instance, insufficient capacity, %s"`, second, words))
+	}
+	for _, second := range []int{60, 120, 180} {
+		fail(second, "all requested instance types were unavailable during launch")
+	}
+	assert.Equal(t, finding.Likely, n.ask(t, "name", "web-60").finding(t, finding.LaunchInsufficientCapacity).Confidence)
+	assert.Equal(t, finding.Likely, n.ask(t).finding(t, finding.HistoryLaunchLoop).Confidence)
+	fail(0, "with fleet error(s), VcpuLimitExceeded")
+	assert.Contains(t, n.ask(t).finding(t, finding.HistoryLaunchLoop).Summary, "launch.quota_exceeded")
 }

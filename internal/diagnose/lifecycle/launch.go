@@ -30,8 +30,10 @@ var launchCodes = map[provider.Fault]finding.Code{
 }
 
 // LaunchCode is the code for a launch error in a condition's, an event's or a log line's words.
-func LaunchCode(v *diagnose.View, class karpenter.ClassRef, words string) finding.Code {
-	return launchCodes[meaningOf(v, class, words).Fault]
+// It is only likely where they lack the cloud's own error.
+func LaunchCode(v *diagnose.View, class karpenter.ClassRef, words string) (finding.Code, finding.Confidence) {
+	meant := meaningOf(v, class, words)
+	return launchCodes[meant.Fault], lo.Ternary(meant.guessed, finding.Likely, finding.Confirmed)
 }
 
 // meaning is the cloud's error, as far as Karpenter's words show it.
@@ -81,7 +83,7 @@ func explainLaunch(v *diagnose.View, claim *karpenter.Claim) []finding.Finding {
 	}
 	causes := causesInClass(v, claim)
 	if len(causes) > 0 {
-		f.Fix = "Mend " + causes[0].Subject + " (" + string(causes[0].Code) + "). The error itself is in the log: " + logCall(claim.Name)
+		f.Fix = "Mend " + causes[0].Subject + " (" + string(causes[0].Code) + "). The error itself is in the log: " + finding.LogCall(claim.Name)
 	}
 	return append(causes, f)
 }
@@ -125,7 +127,7 @@ func advise(v *diagnose.View, f *finding.Finding, meant meaning, tried attempt) 
 		f.Confidence = finding.Likely
 		f.Fix = "Read the cloud's error with search_controller_logs level=error. If it is capacity, allow more instance types, zones or capacity types."
 	case meant.Fault == provider.FaultUnknown:
-		f.Fix = "The cluster shows no more of the cause. The cloud's whole error is in the log: " + logCall(tried.claim)
+		f.Fix = "The cluster shows no more of the cause. The cloud's whole error is in the log: " + finding.LogCall(tried.claim)
 	case meant.Fault == provider.FaultCapacity:
 		addChoices(f, tried.pool)
 		if named := instanceType.FindString(tried.words); named != "" && strings.Contains(meant.Cause, "not ") {
@@ -138,7 +140,7 @@ func advise(v *diagnose.View, f *finding.Finding, meant meaning, tried attempt) 
 			f.Suggest(cloud.Command(provider.FreeAddresses, "subnets", strings.Join(subnets, " ")))
 		}
 	case meant.Fault == provider.FaultUnauthorized && cloud == provider.AWS:
-		f.Fix += " The whole denial is in the log: " + logCall(tried.claim)
+		f.Fix += " The whole denial is in the log: " + finding.LogCall(tried.claim)
 		f.Suggest(cloud.Command(provider.DeniedCalls))
 	}
 }

@@ -38,8 +38,7 @@ func deprecatedImages(v *diagnose.View, class *karpenter.Class) []finding.Findin
 // MissingArchitecture reports a pool that allows only architectures for which its class has no image.
 // The class is Ready all the same.
 func MissingArchitecture(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
-	allowed := requirement.New(pool.Template.Requirements...).And(requirement.FromLabels(pool.Template.Labels)...)
-	return NoImageFor(pool, v.ClassOf(pool), allowed)
+	return NoImageFor(pool, v.ClassOf(pool), requirement.OfTemplate(&pool.Template))
 }
 
 // NoImageFor reports that a class has no image for any architecture that some requirements allow,
@@ -70,6 +69,19 @@ func NoImageFor(pool *karpenter.Pool, class *karpenter.Class, allowed requiremen
 	ids := lo.Uniq(lo.Map(class.Images, func(image karpenter.Image, _ int) string { return image.ID }))
 	f.Add(class.Ref(), "status", strings.Join(served, ", ")+" only: "+text.List(ids, 2))
 	return []finding.Finding{f}
+}
+
+// Variants returns the class's other images for the architecture of one, such as those with GPU drivers.
+// Only an alias or a family tells them apart: of images selected by ID, one an architecture is kept.
+func Variants(class *karpenter.Class, id string) []string {
+	architecture := func(image karpenter.Image) []string {
+		r, _ := lo.Find(image.Requirements, func(r karpenter.Requirement) bool { return r.Key == corev1.LabelArchStable })
+		return r.Values
+	}
+	own, _ := lo.Find(class.Images, func(image karpenter.Image) bool { return image.ID == id })
+	return lo.FilterMap(class.Images, func(other karpenter.Image, _ int) (string, bool) {
+		return other.ID, other.ID != id && lo.Some(architecture(other), architecture(own))
+	})
 }
 
 // ImageUse says which machines an image goes to.

@@ -9,6 +9,7 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/internal/controllerlog"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/lifecycle"
+	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
@@ -32,14 +33,14 @@ func gather(v *diagnose.View, log []controllerlog.Happening) *fleet {
 		f.addClaim(claim, time.Time{})
 	}
 	for _, deleted := range v.History.Deleted {
-		f.addClaim(deleted.Claim, deleted.Gone)
+		f.addDeleted(deleted)
 	}
 	for i := range log {
 		if h := &log[i]; h.Claim != "" {
 			f.claim(h.Claim).take(h)
 		}
 	}
-	ofNodes := f.addClaimEvents(machineReasons, time.Time{})
+	ofNodes := f.addClaimEvents(history.MachineReasons, time.Time{})
 	f.indexNodes()
 	for i := range log {
 		if h := &log[i]; h.Claim == "" {
@@ -91,6 +92,12 @@ func (f *fleet) node(name string, at time.Time) *machine {
 	return m
 }
 
+func (f *fleet) addDeleted(deleted history.DeletedClaim) {
+	f.addClaim(deleted.Claim, deleted.Gone)
+	m := f.claim(deleted.Name)
+	m.missed = deleted.Missed && !m.exists
+}
+
 // addClaim takes a claim that exists, or the last state of one that went at a time.
 func (f *fleet) addClaim(claim *karpenter.Claim, gone time.Time) {
 	m, from := f.claim(claim.Name), fromWatch
@@ -129,9 +136,11 @@ var forced = map[controllerlog.Step]struct {
 	cause Cause
 	words string
 }{
-	controllerlog.Repaired: {Unhealthy, "deleting unhealthy node"},
-	controllerlog.Expired:  {Expired, "deleting expired nodeclaim"},
-	controllerlog.Vanished: {InstanceGone, "garbage collecting nodeclaim with no cloudprovider representation"},
+	controllerlog.Repaired:   {Unhealthy, "deleting unhealthy node"},
+	controllerlog.BlockEnded: {BlockEnded, "initiating delete for capacity block expiration"},
+	controllerlog.ScaledDown: {ScaledDown, "deleting nodeclaim"},
+	controllerlog.Expired:    {Expired, "deleting expired nodeclaim"},
+	controllerlog.Vanished:   {InstanceGone, "garbage collecting nodeclaim with no cloudprovider representation"},
 }
 
 func (m *machine) take(h *controllerlog.Happening) {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/lifecycle"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
@@ -31,6 +33,8 @@ type removal struct {
 	cause Cause
 	// inferred is set when nothing states the cause, and the times suggest it.
 	inferred bool
+	// undated is set when its time is only when the watch found the machine gone.
+	undated bool
 	// proof is the records that state it.
 	proof []decision
 }
@@ -69,7 +73,9 @@ func (f *fleet) removalOf(m *machine) *removal {
 		}
 	}
 	r.from |= m.gone.from
-	if r.cause == "" {
+	if r.undated = m.missed && r.from == fromWatch && len(r.proof) == 0; r.undated {
+		r.cause, r.inferred = Unknown, true
+	} else if r.cause == "" {
 		r.cause, r.inferred = f.infer(m, r.time()), true
 	}
 	return r
@@ -86,11 +92,12 @@ func (f *fleet) infer(m *machine, at time.Time) Cause {
 	} else if pool := f.v.Pool(m.pool); pool != nil && pool.Template.ExpireAfter != nil && m.created.seen() {
 		expiry = m.created.time().Add(*pool.Template.ExpireAfter)
 	}
-	const registrationTimeout = 15 * time.Minute
 	switch {
 	case soonAfter(expiry):
 		return Expired
-	case !m.joined() && m.launched.seen() && soonAfter(m.born().time().Add(registrationTimeout-time.Minute)):
+	case m.last != nil && soonAfter(nodeclass.BlockDrain(f.v, m.last)):
+		return BlockEnded
+	case !m.joined() && m.launched.seen() && soonAfter(m.born().time().Add(lifecycle.RegistrationTimeout-time.Minute)):
 		return NeverJoined
 	case slices.ContainsFunc(f.v.History.Edits, func(e history.Edit) bool {
 		return e.Action == history.Removed && e.Role == karpenter.KindNodePool && e.Name == m.pool && soonAfter(e.At)
@@ -117,6 +124,8 @@ func (f *fleet) explainRemoval(m *machine) finding.Finding {
 	verb := "was removed at"
 	if m.exists {
 		verb = "has been marked for removal since"
+	} else if r.undated {
+		verb = "was removed while this server was out of contact, before"
 	}
 	about := strings.Join(slices.DeleteFunc([]string{m.claim, m.offering()}, func(s string) bool { return s == "" || s == m.name() }), ", ")
 	if about != "" {
@@ -143,12 +152,12 @@ func (f *fleet) prove(found *finding.Finding, m *machine) {
 	}
 	if r.inferred {
 		found.Confidence = finding.Likely
-		if m.born().seen() {
+		if m.born().seen() && !r.undated {
 			found.Add(m.ref(), "age when its drain began", text.Duration(r.time().Sub(m.born().time())))
 		}
 	}
 	if r.cause == Unknown {
-		found.Fix = "Karpenter logs expiry and lost instances only with LOG_LEVEL=debug. If someone deleted the node or its claim, the API server's audit log says who."
+		found.Fix = "Karpenter logs expiry, lost instances and fewer replicas only with LOG_LEVEL=debug. If someone deleted the node or its claim, the API server's audit log says who."
 	}
 	if edit := f.editBefore(m); edit != nil && r.cause == Drifted {
 		found.Add(edit.Ref(), strings.TrimSpace(string(edit.Action)+" "+by(edit.Manager))+" at "+text.Clock(edit.At, f.v.Now), spellChanges(edit.Changes))

@@ -1,3 +1,5 @@
+// Package timeline tells what happened to machines, pools and pods, by joining the objects, the events,
+// the controller's log and what the watch has seen. Each of them knows a part, and for a while.
 package timeline
 
 import (
@@ -149,7 +151,8 @@ func (f *fleet) explainFailure(m *machine) []finding.Finding {
 	if findings := lifecycle.Vanished(f.v, m.claim); len(findings) > 0 && m.failed.from != fromLog {
 		return findings
 	}
-	found := finding.Finding{Code: f.launchCode(m), Severity: finding.Warning, Confidence: finding.Confirmed, Subject: m.ref(), Summary: m.title() + " failed to launch, and is gone."}
+	meant := f.launchErrorOf(m)
+	found := finding.Finding{Code: meant.code, Severity: finding.Warning, Confidence: meant.confidence, Subject: m.ref(), Summary: m.title() + " failed to launch, and is gone."}
 	found.Add(m.ref(), "error", m.failure)
 	return []finding.Finding{found}
 }
