@@ -45,10 +45,11 @@ function show(fleet, filter = "") {
 
   const troubled = (pool) => Number(Boolean(pool.not_ready) || pool.nodes.some(marks.failing));
   pools.sort((a, b) => troubled(b) - troubled(a) || b.nodes.length - a.nodes.length);
-  cards = pools.map((pool) => ({ pool, element: card(pool, new Date(fleet.source.as_of).setUTCSeconds(0)) }));
+  const claimsRead = fleet.total !== undefined;
+  cards = pools.map((pool) => ({ pool, element: card(pool, new Date(fleet.source.as_of).setUTCSeconds(0), claimsRead) }));
   byId("pools").replaceChildren(...cards.map(({ element }) => element));
   byId("key").textContent = present([
-    pools.length ? "A tile is a node, filled by the largest share of its CPU, memory or GPUs that pods request." : "No NodePool or NodeClaim was found.",
+    pools.length ? "A tile is a node, filled by the largest share of its CPU, memory or GPUs that pods request." : "No NodePool or NodeClaim was read.",
     pools.length && "A strip is how many nodes the pool's budgets let be disrupted at once over the next seven days (UTC); hatched is none.",
     fleet.price_sources && `Prices are from ${fleet.price_sources.join(" and ")}.`,
   ]).join(" ");
@@ -90,7 +91,7 @@ function legend(mark, nodes) {
   return button;
 }
 
-function card(pool, now) {
+function card(pool, now, claimsRead) {
   const tiles = make("div", "tiles", ...pool.nodes.sort((a, b) => gravity(b) - gravity(a) || b.full - a.full).map(tile));
   if (pool.nodes.length) {
     tiles.tabIndex = 0;
@@ -98,7 +99,7 @@ function card(pool, now) {
     tiles.setAttribute("aria-label", `Nodes of ${pool.name}; the arrow keys step through them`);
   }
   const group = pool.capacity;
-  const figures = group ? `${count(group.nodes, "node")} · CPU ${share(group.cpu)} · memory ${share(group.memory_gib)}` : "No nodes";
+  const figures = group ? `${count(group.nodes, "node")} · CPU ${share(group.cpu)} · memory ${share(group.memory_gib)}` : claimsRead ? "No nodes" : "Nodes unknown";
   const name = make("h3", "", pool.name, pool.not_ready && make("span", "badge", "not ready"));
   const title = make("div", "title", name, group?.monthly !== undefined && make("span", "quiet", `${price(group)}/mo`));
   return make("section", pool.nodes.length > 150 ? "pool wide" : "pool", make("div", "", title, make("p", "quiet", figures)), tiles, pool.budgets && week(pool, now));
