@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/installation"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
@@ -56,7 +57,7 @@ func Object(object runtime.Object) {
 func pod(meta *metav1.ObjectMeta, spec *corev1.PodSpec) (controllerName string) {
 	// Agents are configured through pod annotations, passwords and all.
 	maps.DeleteFunc(meta.Annotations, func(name, value string) bool { return structured(value) || embedsManifest(name, value) })
-	controller := karpenter.ControllerContainer(meta, spec)
+	controller := installation.Container(meta, spec)
 	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
 		for i := range containers {
 			container := &containers[i]

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+	"github.com/karpentermcp/karpenter-mcp/internal/installation"
 )
 
 func TestManifestHidesUserDataOfAnyProviderAndNothingElse(t *testing.T) {
@@ -63,7 +63,7 @@ func TestControllerKeepsOnlyItsKnownSettings(t *testing.T) {
 	data, _ := json.Marshal(pod)
 	assert.NotContains(t, string(data), "canary-")
 	for name, want := range map[string]string{"FEATURE_GATES": "NodeRepair=true", "MIN_VALUES_POLICY": "BestEffort"} {
-		got, _ := karpenter.ControllerSetting(&pod.Spec.Containers[1], name)
+		got, _ := installation.Setting(&pod.Spec.Containers[1], name)
 		assert.Equal(t, want, got)
 	}
 }

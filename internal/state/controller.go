@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
+	"github.com/karpentermcp/karpenter-mcp/internal/installation"
 )
 
 // Controller is what the cluster shows of Karpenter itself: nothing, where the cloud runs it.
@@ -52,7 +52,7 @@ func (c *Controller) describe(deployment *appsv1.Deployment) {
 	tag := ""
 	pod := &deployment.Spec.Template
 	if len(pod.Spec.Containers) > 0 {
-		c.Container = cmp.Or(karpenter.ControllerContainer(&pod.ObjectMeta, &pod.Spec), &pod.Spec.Containers[0])
+		c.Container = cmp.Or(installation.Container(&pod.ObjectMeta, &pod.Spec), &pod.Spec.Containers[0])
 		image, _, _ := strings.Cut(c.Container.Image, "@")
 		_, tag, _ = strings.Cut(image[strings.LastIndexByte(image, '/')+1:], ":")
 	}
@@ -78,7 +78,7 @@ func (c *Controller) Setting(name string) (value string, known bool) {
 	if c.Container == nil {
 		return "", false
 	}
-	if value, given := karpenter.ControllerSetting(c.Container, name); given {
+	if value, given := installation.Setting(c.Container, name); given {
 		return value, true
 	}
 	if slices.ContainsFunc(c.Container.Env, func(variable corev1.EnvVar) bool { return variable.Name == name }) {

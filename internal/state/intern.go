@@ -20,6 +20,7 @@ type digest [sha256.Size]byte
 type interner struct {
 	needs     weakSet[Needs]
 	templates weakSet[Template]
+	claims    packer
 
 	mutex sync.Mutex
 	lists map[string]corev1.ResourceList

@@ -2,12 +2,12 @@ package state
 
 import (
 	"bytes"
-	"compress/flate"
 	"encoding/json"
-	"io"
-	"sync"
+	"sync/atomic"
 
+	"github.com/klauspost/compress/s2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kjson "sigs.k8s.io/json"
 
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -20,25 +20,26 @@ type Manifest = *unstructured.Unstructured
 type manifest struct {
 	whole  Manifest
 	packed []byte
+	// like is what the packing refers to: an earlier claim, which has nearly all of its words.
+	like *s2.Dict
 }
 
-var packers = sync.Pool{New: func() any {
-	packer, _ := flate.NewWriter(io.Discard, flate.BestSpeed)
-	return packer
-}}
+// packer takes the first claim that it sees for the dictionary of all.
+type packer struct{ like atomic.Pointer[s2.Dict] }
 
-func keepManifest(object Manifest, pack bool) manifest {
-	if !pack {
-		return manifest{whole: object}
+func (p *packer) pack(claim Manifest) manifest {
+	encoded, err := json.Marshal(claim.Object)
+	if err != nil {
+		return manifest{whole: claim}
 	}
-	packer, _ := packers.Get().(*flate.Writer)
-	defer packers.Put(packer)
-	var packed bytes.Buffer
-	packer.Reset(&packed)
-	if json.NewEncoder(packer).Encode(object.Object) != nil || packer.Close() != nil {
-		return manifest{whole: object}
+	like := p.like.Load()
+	if like == nil {
+		if like = s2.MakeDict(encoded, nil); like == nil {
+			return manifest{whole: claim}
+		}
+		p.like.Store(like)
 	}
-	return manifest{packed: bytes.Clone(packed.Bytes())}
+	return manifest{packed: bytes.Clone(like.Encode(nil, encoded)), like: like}
 }
 
 // Manifest returns the manifest of a pool, claim, class or overlay.
@@ -48,7 +49,7 @@ func (c *Cluster) Manifest(object *karpenter.Object) Manifest {
 		return kept.whole
 	}
 	unpacked := &unstructured.Unstructured{}
-	if encoded, err := io.ReadAll(flate.NewReader(bytes.NewReader(kept.packed))); err != nil || unpacked.UnmarshalJSON(encoded) != nil {
+	if encoded, err := kept.like.Decode(nil, kept.packed); err != nil || kjson.UnmarshalCaseSensitivePreserveInts(encoded, &unpacked.Object) != nil {
 		return nil
 	}
 	return unpacked

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -94,6 +95,7 @@ func TestGenerationsAndForksAreIndependent(t *testing.T) {
 func TestHostsFollowTheirParts(t *testing.T) {
 	store, random := NewStore(nil), rand.New(rand.NewPCG(2, 2))
 	pick := func(prefix string) string { return fmt.Sprint(prefix, random.IntN(6)) }
+	hostsSeen := map[Group][]Host{}
 	for range 3000 {
 		switch name := pick("claim-"); random.IntN(7) {
 		case 0:
@@ -121,6 +123,21 @@ func TestHostsFollowTheirParts(t *testing.T) {
 			types[claim.InstanceType] = true
 		}
 		require.Len(t, c.HostOfEachType(), len(types))
+		requireGroupsTellOfChanges(t, c, hostsSeen)
+	}
+}
+
+// requireGroupsTellOfChanges checks that the groups cover every host, and that one that looks the same has the same hosts.
+func requireGroupsTellOfChanges(t *testing.T, c *Cluster, seen map[Group][]Host) {
+	t.Helper()
+	byLabel := lo.GroupBy(c.Hosts(), Host.PoolLabel)
+	require.Len(t, c.Groups(), len(byLabel))
+	for _, group := range c.Groups() {
+		if seen[group] == nil {
+			seen[group] = byLabel[group.Label]
+		}
+		require.Equal(t, seen[group], byLabel[group.Label])
+		require.Equal(t, seen[group], c.HostsIn(group))
 	}
 }
 

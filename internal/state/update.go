@@ -94,14 +94,14 @@ func (s *Store) reduce(object runtime.Object) (update, bool) {
 }
 
 func (s *Store) reduceKarpenter(object *unstructured.Unstructured) (update, bool) {
-	u := update{kind: object.GroupVersionKind().GroupKind(), name: object.GetName()}
+	u := update{kind: object.GroupVersionKind().GroupKind(), name: object.GetName(), manifest: manifest{whole: object}}
 	switch u.role() {
 	case karpenter.KindNodePool:
 		u.value = karpenter.NewPool(object)
 	case karpenter.KindNodeClaim:
 		claim := karpenter.NewClaim(object)
 		claim.Capacity, claim.Allocatable = s.shared.resources(claim.Capacity), s.shared.resources(claim.Allocatable)
-		u.value = claim
+		u.value, u.manifest = claim, s.shared.claims.pack(object)
 	case karpenter.KindNodeOverlay:
 		u.value = karpenter.NewOverlay(object)
 	case karpenter.KindNodeClass:
@@ -109,7 +109,6 @@ func (s *Store) reduceKarpenter(object *unstructured.Unstructured) (update, bool
 	default:
 		return update{}, false
 	}
-	u.manifest = keepManifest(object, u.role() == karpenter.KindNodeClaim)
 	return u, true
 }
 

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/installation"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
@@ -148,7 +149,7 @@ func metricsPort(container *corev1.Container) int {
 			return int(port.ContainerPort)
 		}
 	}
-	setting, _ := karpenter.ControllerSetting(container, "METRICS_PORT")
+	setting, _ := installation.Setting(container, "METRICS_PORT")
 	port, _ := strconv.Atoi(setting)
 	return cmp.Or(port, 8080)
 }

@@ -8,11 +8,14 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/dump"
+	"github.com/karpentermcp/karpenter-mcp/internal/installation"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
 const maxMessageBytes = dump.MaxObjectBytes
@@ -57,15 +60,32 @@ func unwrapProtobuf(data []byte) ([]byte, error) {
 	return message, nil
 }
 
-// decodeProtobuf leaves out managedFields, which are often half of an object. With an error, it
-// returns as much of the metadata as it could read.
+// decodeProtobuf leaves out managedFields, which are often half of an object, and the other fields
+// that are unused. With an error, it returns as much of the metadata as it could read.
 func (r resource) decodeProtobuf(message []byte) (object, error) {
+	decoded, err := r.unmarshal(message, unused[r.role])
+	if r.role == karpenter.KindPod && (controllerOf(decoded) != nil || bytes.Contains(message, []byte(installation.ServiceVariable))) {
+		return r.unmarshal(message, nil)
+	}
+	return decoded, err
+}
+
+var prunedMessages = sync.Pool{New: func() any { return new([]byte) }}
+
+func (r resource) unmarshal(message []byte, prune *pruning) (object, error) {
 	decoded := r.empty()
 	decoded.GetObjectKind().SetGroupVersionKind(r.GroupVersionKind)
 	metadata, start, end := findField(message, fieldMetadata)
 	_, managed, _ := findField(metadata, fieldManagedFields) // the last field
+	rest := message[end:]
+	if prune != nil {
+		buffer, _ := prunedMessages.Get().(*[]byte)
+		defer prunedMessages.Put(buffer)
+		*buffer = prune.apply((*buffer)[:0], rest)
+		rest = *buffer
+	}
 	meta, _ := decoded.GetObjectMeta().(*metav1.ObjectMeta)
-	if meta.Unmarshal(metadata[:managed]) != nil || decoded.Unmarshal(message[:start]) != nil || decoded.Unmarshal(message[end:]) != nil {
+	if meta.Unmarshal(metadata[:managed]) != nil || decoded.Unmarshal(message[:start]) != nil || decoded.Unmarshal(rest) != nil {
 		return decoded, errMalformedValue
 	}
 	return decoded, nil

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/installation"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
@@ -30,15 +31,15 @@ func relevant(o object) bool {
 func controllerOf(o object) *corev1.Container {
 	switch o := o.(type) {
 	case *corev1.Pod:
-		return karpenter.ControllerContainer(&o.ObjectMeta, &o.Spec)
+		return installation.Container(&o.ObjectMeta, &o.Spec)
 	case *appsv1.Deployment:
-		return karpenter.ControllerContainer(&o.Spec.Template.ObjectMeta, &o.Spec.Template.Spec)
+		return installation.Container(&o.Spec.Template.ObjectMeta, &o.Spec.Template.Spec)
 	}
 	return nil
 }
 
 func leaseName(controller *corev1.Container) string {
-	name, _ := karpenter.ControllerSetting(controller, "LEADER_ELECTION_NAME")
+	name, _ := installation.Setting(controller, "LEADER_ELECTION_NAME")
 	return cmp.Or(name, defaultLeaseName)
 }
 

@@ -31,6 +31,7 @@ type Options struct {
 // Sink receives redacted objects, from several goroutines at once. Built-in kinds arrive typed
 // (*corev1.Pod, and events always as *corev1.Event), and Karpenter's as *unstructured.Unstructured.
 // An unstructured object that is no pool, claim or overlay is a class. The sink owns what it is given.
+// Pods and nodes may lack fields that have no bearing on Karpenter, such as probes and mounts.
 type Sink interface {
 	// Put adds or replaces an object.
 	Put(object runtime.Object)

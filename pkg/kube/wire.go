@@ -11,12 +11,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/dump"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
 // decode returns, with an error, an object that has only what names it.
 func (r resource) decode(data []byte, protobuf bool) (object, error) {
 	if protobuf && r.empty != nil {
 		return r.decodeProtobuf(data)
+	}
+	if r.role == karpenter.KindNodeClaim {
+		data = withoutManagedFields(data)
 	}
 	decoded, err := decodeJSON(r.GroupVersionKind, data)
 	if err != nil {

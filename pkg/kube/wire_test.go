@@ -40,7 +40,10 @@ func FuzzProtobufList(f *testing.F) {
 		_, _ = splitProtobufList(bytes.NewReader(data), func(item []byte) {
 			var reference corev1.Pod
 			if decoded, err := pods.decodeProtobuf(item); err == nil && reference.Unmarshal(item) == nil {
-				require.Equal(t, reference.Spec, decoded.(*corev1.Pod).Spec)
+				kept := func(s corev1.PodSpec) []any {
+					return []any{s.NodeName, s.Affinity, s.Tolerations, len(s.Containers), len(s.Volumes)}
+				}
+				require.Equal(t, kept(reference.Spec), kept(decoded.(*corev1.Pod).Spec))
 			}
 		})
 	})

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -49,7 +48,7 @@ func runsOnOwnNodes(p *pass) []finding.Finding {
 		len(evidence), text.Count(len(controller.Pods), "replica")))
 	f.Evidence = evidence[:min(len(evidence), finding.MaxAffected)]
 	f.Fix = "Keep it to other nodes, as its chart does by default:"
-	if !slices.ContainsFunc(p.Nodes(), func(node *state.Node) bool { return poolNameOf(node) == "" }) {
+	if len(p.NodesOfNoPool()) == 0 {
 		f.Fix = "Every node is Karpenter's, so first add a node group or a Fargate profile. Then keep it there:"
 	}
 	f.Suggest(finding.MergePatch(f.Subject, "spec.template.spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution", corev1.NodeSelector{

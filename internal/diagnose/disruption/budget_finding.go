@@ -141,11 +141,9 @@ func readyCondition(host state.Host) state.NodeCondition {
 	return condition
 }
 
-// suggestRaise uses a JSON patch, since a merge patch would replace every budget.
 func (b *shut) suggestRaise(f *finding.Finding, fix, nodes string) {
 	f.Fix = fix
-	patch := fmt.Sprintf(`[{"op":"add","path":"/spec/disruption/budgets/%d/nodes","value":%q}]`, b.Entry, nodes)
-	f.Suggest(finding.Kubectl("patch", b.Pool.Ref()) + " --type json -p " + text.Shell(patch))
+	f.Suggest(finding.JSONPatch(b.Pool.Ref(), finding.Operation{Op: "add", Path: fmt.Sprintf("/spec/disruption/budgets/%d/nodes", b.Entry), Value: nodes}))
 }
 
 // Departure says how far a leaving host has come: "deleted 4m ago (Drifted)".

@@ -43,7 +43,7 @@ func PoolName(claimName string) string {
 
 // Nomination returns the newest event that sent a pod to a claim.
 func Nomination(v *diagnose.View, claimName string) *state.Event {
-	for _, event := range slices.Backward(v.EventsWithReason("Nominated", time.Time{})) {
+	for _, event := range slices.Backward(v.EventsWithReason(state.Nominated, time.Time{})) {
 		if _, rest, found := strings.Cut(event.Message, "/"+claimName); found && (rest == "" || rest[0] == ',') {
 			return event
 		}

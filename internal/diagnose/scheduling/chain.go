@@ -64,9 +64,9 @@ func (w *Waiting) withoutClaim(v *diagnose.View, s *seats) []finding.Finding {
 	case len(s.vanished) > 0:
 		return slices.Concat(s.vanished, trouble.stalls)
 	case len(trouble.stalls) > 0:
-		return slices.Concat(trouble.stalls, asLikely(trouble.failures))
+		return slices.Concat(trouble.stalls, finding.AsLikely(trouble.failures))
 	case len(trouble.failures) > 0:
-		return asLikely(trouble.failures)
+		return finding.AsLikely(trouble.failures)
 	case len(s.nearby) > 0 && karpentersWord(v, sample) == nil:
 		return w.withClaim(v, &seats{claims: s.nearby, seated: s.standing})
 	case fresh:
@@ -116,7 +116,7 @@ func (w *Waiting) withClaim(v *diagnose.View, s *seats) []finding.Finding {
 	}
 	if findings := slices.Concat(c.imageless(v), explainClaims(v, s.claims)); len(findings) > 0 {
 		if !s.nominated && findings[0].Code != finding.ImageArchitectureMissing {
-			findings = asLikely(findings)
+			findings = finding.AsLikely(findings)
 		}
 		return finding.Distinct(findings)
 	}
@@ -137,7 +137,7 @@ func (w *Waiting) withClaim(v *diagnose.View, s *seats) []finding.Finding {
 	}
 	// A claim that is fine so far may only be the latest of many that failed.
 	if claim.ProviderID == "" {
-		return slices.Concat(asLikely(troubleOf(v, pool).failures), []finding.Finding{f})
+		return slices.Concat(finding.AsLikely(troubleOf(v, pool).failures), []finding.Finding{f})
 	}
 	return append([]finding.Finding{f}, nodeclass.PoolHealth(v, pool)...)
 }
@@ -152,14 +152,6 @@ func explainClaims(v *diagnose.View, claims []*karpenter.Claim) []finding.Findin
 		count int
 	}
 	return diagnose.Once(v, key{troubled[0], len(troubled)}, func() []finding.Finding { return lifecycle.ExplainAll(v, troubled) })
-}
-
-// asLikely is for findings that are true of their subject, where only we tie them to the pod.
-func asLikely(findings []finding.Finding) []finding.Finding {
-	return lo.Map(findings, func(f finding.Finding, _ int) finding.Finding {
-		f.Confidence = finding.Likely
-		return f
-	})
 }
 
 // karpentersWord returns Karpenter's event that it cannot place a pod, unless that is old or it has placed the pod since.

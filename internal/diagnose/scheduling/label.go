@@ -2,10 +2,8 @@ package scheduling
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/samber/lo"
@@ -94,12 +92,8 @@ func (l *launcher) allowPatch(wanted requirement.Constraint) string {
 	if _, labelled := l.pool.Template.Labels[wanted.Key]; labelled || len(values) == 0 || lo.CountBy(own, onKey) != 1 || own[at].Operator != corev1.NodeSelectorOpIn {
 		return ""
 	}
-	path := "/spec/template/spec/requirements/" + strconv.Itoa(at)
-	if l.pool.Label() == karpenter.LabelProvisioner {
-		path = "/spec/requirements/" + strconv.Itoa(at)
-	}
-	patch, _ := json.Marshal([]map[string]string{{"op": "test", "path": path + "/key", "value": own[at].Key}, {"op": "add", "path": path + "/values/-", "value": values[0]}})
-	return finding.Kubectl("patch", l.pool.Ref()) + " --type json -p " + text.Shell(string(patch))
+	path := requirement.PatchPath(l.pool, at)
+	return finding.JSONPatch(l.pool.Ref(), finding.Operation{Op: "test", Path: path + "/key", Value: own[at].Key}, finding.Operation{Op: "add", Path: path + "/values/-", Value: values[0]})
 }
 
 func (p *prospect) describeNotOffered(m *miss, o *obstacle) finding.Finding {

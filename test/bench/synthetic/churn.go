@@ -2,6 +2,7 @@ package synthetic
 
 import (
 	"math/rand/v2"
+	"strconv"
 	"time"
 )
 
@@ -24,8 +25,12 @@ func (c *Cluster) Churn(random *rand.Rand, now time.Time) []Change {
 	case roll < 60:
 		c.newestEvent++
 		return []Change{{Object: c.newEvent(c.newestEvent-1-c.nodes*eventsPerNode, now), Deleted: true}, {Object: c.newEvent(c.newestEvent-1, now)}}
+	case roll < 66:
+		return []Change{{Object: c.kubeNode(n, now)}} // a heartbeat
 	case roll < 72:
-		return []Change{{Object: c.kubeNode(n, now)}}
+		node := c.kubeNode(n, now)
+		node.GetLabels()["checked"] = strconv.Itoa(random.Int())
+		return []Change{{Object: node}}
 	case roll < 84:
 		return []Change{{Object: c.nodeClaim(n, now)}}
 	case roll < 94:

@@ -1,4 +1,5 @@
-package karpenter
+// Package installation finds Karpenter's controller among pods, and reads its settings.
+package installation
 
 import (
 	"path"
@@ -8,10 +9,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// ControllerContainer returns the container of a pod or pod template that runs Karpenter, or nil.
+// ServiceVariable is set on the controller by every chart.
+const ServiceVariable = "KARPENTER_SERVICE"
+
+// Container returns the container of a pod or pod template that runs Karpenter, or nil.
 // It knows the controller by what every chart sets, by its image, or by its label, so the release
 // may have any name and namespace.
-func ControllerContainer(meta *metav1.ObjectMeta, spec *corev1.PodSpec) *corev1.Container {
+func Container(meta *metav1.ObjectMeta, spec *corev1.PodSpec) *corev1.Container {
 	for _, owner := range meta.OwnerReferences {
 		if owner.Kind == "Job" { // the chart's hooks carry the controller's labels
 			return nil
@@ -35,7 +39,7 @@ func ControllerContainer(meta *metav1.ObjectMeta, spec *corev1.PodSpec) *corev1.
 
 func runsKarpenter(container *corev1.Container) bool {
 	for i := range container.Env {
-		if container.Env[i].Name == "KARPENTER_SERVICE" {
+		if container.Env[i].Name == ServiceVariable {
 			return true
 		}
 	}
@@ -49,10 +53,10 @@ func runsKarpenter(container *corev1.Container) bool {
 		name == "controller" && strings.HasPrefix(path.Base(folder), "karpenter")
 }
 
-// ControllerSetting returns a setting of the controller by its variable's name, such as
+// Setting returns a setting of the controller by its variable's name, such as
 // FEATURE_GATES. A flag wins over the variable, as it does in Karpenter. It reports false when the
 // setting is absent or comes from a reference.
-func ControllerSetting(container *corev1.Container, name string) (value string, ok bool) {
+func Setting(container *corev1.Container, name string) (value string, ok bool) {
 	for _, variable := range container.Env {
 		if variable.Name == name {
 			value, ok = variable.Value, variable.ValueFrom == nil
