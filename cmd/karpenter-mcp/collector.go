@@ -12,6 +12,8 @@ const (
 	leastPercent = 50
 	// leastHeadroom keeps a small heap from being collected over and over while a cluster is first read.
 	leastHeadroom = 32 << 20
+	// roomyHeap is the size up to which the heap may double between cycles. A cycle slows the calls that it meets.
+	roomyHeap = 240 << 20
 	// leastHeap is what the runtime assumes before its first collection.
 	leastHeap = 4 << 20
 )
@@ -25,11 +27,17 @@ func paceCollector() {
 	pace = func(current uint64) {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
-		percent := max(leastPercent, 100*leastHeadroom/max(live[0].Value.Uint64(), leastHeap))
+		percent := headroomPercent(live[0].Value.Uint64())
 		if percent != current {
 			debug.SetGCPercent(int(percent))
 		}
 		runtime.AddCleanup(new(*int), pace, percent) // runs when the next cycle frees it
 	}
 	pace(0)
+}
+
+func headroomPercent(live uint64) uint64 {
+	live = max(live, leastHeap)
+	headroom := max(leastHeadroom, min(live, roomyHeap-min(live, roomyHeap)))
+	return max(leastPercent, 100*headroom/live)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/internal/provider"
+	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -84,6 +85,12 @@ func (v *View) MainProvider() *provider.Provider {
 		v.provider = v.findMainProvider()
 	}
 	return v.provider
+}
+
+// Declared is what a pool asks of its nodes, by requirement or by label.
+func (v *View) Declared(pool *karpenter.Pool) requirement.Set {
+	type key struct{ kind, name string }
+	return state.Remember(v.Cluster, key{pool.Type.Kind, pool.Name}, pool, func() requirement.Set { return requirement.OfTemplate(&pool.Template) })
 }
 
 // Controller returns the controller. It is never nil.

@@ -68,7 +68,7 @@ func (c *Controller) describe(deployment *appsv1.Deployment) {
 // Before reports whether the release is known to be older than major.minor. The numbers are of
 // Karpenter's core, which the AWS provider shares and other providers do not.
 func (c *Controller) Before(major, minor uint) bool {
-	return c.release != nil && c.release.LessThan(version.MajorMinor(major, minor))
+	return c.release != nil && cmp.Or(cmp.Compare(c.release.Major(), major), cmp.Compare(c.release.Minor(), minor)) < 0
 }
 
 // Setting returns a setting by the name of its variable, such as INTERRUPTION_QUEUE, whether it was

@@ -2,6 +2,8 @@ package text
 
 import "strings"
 
+var active = charactersOf("`\\(.:<")
+
 // Inert is the last guard on a line of Markdown: whatever went into it unquoted, it holds no link,
 // image or HTML outside its code spans, and is no heading, fence or table row.
 func Inert(line string) string {
@@ -11,27 +13,30 @@ func Inert(line string) string {
 		safe.WriteByte('\\')
 		line = start
 	}
+	written := 0
+	escape := func(at int) {
+		safe.WriteString(line[written:at])
+		safe.WriteByte('\\')
+		written = at
+	}
 	for i := 0; i < len(line); i++ {
-		rest := line[i:]
-		switch {
+		switch rest := line[i:]; {
+		case !active[rest[0]]:
 		case rest[0] == '`':
-			span := codeSpanLength(rest)
-			if span > 0 {
-				safe.WriteString(rest[:span])
+			if span := codeSpanLength(rest); span > 0 {
 				i += span - 1
-				continue
+			} else {
+				escape(i)
 			}
-			safe.WriteByte('\\')
 		case rest[0] == '\\' && len(rest) > 1 && strings.IndexByte("\\`<(:.", rest[1]) >= 0,
 			rest[0] == '(' && strings.HasSuffix(line[:i], "]"),
-			rest[0] == '.' && strings.HasSuffix(strings.ToLower(line[max(i-3, 0):i]), "www"),
+			rest[0] == '.' && strings.EqualFold(line[max(i-3, 0):i], "www"),
 			rest[0] == ':' && strings.HasPrefix(rest, "://") && !strings.HasPrefix(rest, ":///"),
 			rest[0] == '<' && opensTag(rest):
-			safe.WriteByte('\\')
+			escape(i)
 		}
-		safe.WriteByte(rest[0])
 	}
-	return safe.String()
+	return safe.String() + line[written:]
 }
 
 func opensTag(s string) bool {

@@ -3,7 +3,6 @@
 package text
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,8 +11,39 @@ import (
 // MaxQuoted leaves room for Karpenter's own messages, which it cuts at 300 characters after a prefix.
 const MaxQuoted = 400
 
+const wordCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+var (
+	shellSafe = charactersOf(wordCharacters + "@%+=:,./-")
+	plain     = charactersOf(wordCharacters + ` .,:;=/%+()@'"$-`)
+	printable = charactersOf(wordCharacters + " !\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~")
+)
+
+// characters is a set of bytes. Every string of every answer is tested against one.
+type characters [256]bool
+
+func charactersOf(members string) *characters {
+	var set characters
+	for _, member := range []byte(members) {
+		set[member] = true
+	}
+	return &set
+}
+
+func (set *characters) all(s string) bool {
+	for _, character := range []byte(s) {
+		if !set[character] {
+			return false
+		}
+	}
+	return true
+}
+
 // Clean puts text on one line, without control, direction or other invisible characters.
 func Clean(s string) string {
+	if printable.all(s) {
+		return s
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r >= ' ' && r <= '~':
@@ -64,21 +94,17 @@ func Code(line string) string {
 	return fence + line + fence
 }
 
-var plain = regexp.MustCompile(`^[\w .,:;=/%+()@'"$-]*$`)
-
 // Value is Quote for text that needs it, and leaves short plain words as they are.
 func Value(s string) string {
-	if s != "" && len(s) <= 100 && plain.MatchString(s) && !strings.Contains(s, "://") && !strings.Contains(s, "www.") {
+	if s != "" && len(s) <= 100 && plain.all(s) && !strings.Contains(s, "://") && !strings.Contains(s, "www.") {
 		return s
 	}
 	return Quote(s)
 }
 
-var shellSafe = regexp.MustCompile(`^[\w@%+=:,./][\w@%+=:,./-]*$`)
-
 // Shell quotes one argument of a suggested command for a POSIX shell.
 func Shell(s string) string {
-	if shellSafe.MatchString(s) {
+	if s != "" && s[0] != '-' && shellSafe.all(s) {
 		return s
 	}
 	return "'" + strings.ReplaceAll(Clean(s), "'", `'\''`) + "'"

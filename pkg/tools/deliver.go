@@ -56,14 +56,18 @@ func deliver(full report, asked paging, whole bool) (*Result, error) {
 	if asked.Limit > 0 {
 		budget = askedBudget
 	}
+	cut := func(size int) bool {
+		return !whole && size > budget && (abridge(a) || shrink(lists, size-budget) || shrinkEvidence(a))
+	}
 	for {
 		a.Omitted = omissions(lists)
 		if result.JSON, err = encode(full); err != nil {
 			return nil, fmt.Errorf("encoding the answer: %w", err)
 		}
-		result.Text = render(full)
-		excess := max(len(result.JSON), len(result.Text)) - budget
-		if whole || excess <= 0 || !abridge(a) && !shrink(lists, excess) && !shrinkEvidence(a) {
+		if cut(len(result.JSON)) {
+			continue
+		}
+		if result.Text = render(full); !cut(len(result.Text)) {
 			return result, nil
 		}
 	}
@@ -75,11 +79,8 @@ func paginate(full report, asked paging) ([]*list, error) {
 	start, err := strconv.Atoi(offset)
 	var lists []*list
 	value := reflect.ValueOf(full).Elem()
-	for _, field := range reflect.VisibleFields(value.Type()) {
-		size, notPaged := strconv.Atoi(field.Tag.Get("page"))
-		if notPaged != nil {
-			continue
-		}
+	for _, field := range pagedFields(value.Type()) {
+		size, _ := strconv.Atoi(field.Tag.Get("page"))
 		l := &list{name: jsonName(field), field: value.FieldByIndex(field.Index)}
 		if asked.Cursor != "" && l.name != only {
 			l.field.SetLen(0)
@@ -95,6 +96,10 @@ func paginate(full report, asked paging) ([]*list, error) {
 	}
 	return lists, nil
 }
+
+var pagedFields = perType(func(answer reflect.Type) []reflect.StructField {
+	return slices.DeleteFunc(reflect.VisibleFields(answer), func(field reflect.StructField) bool { return field.Tag.Get("page") == "" })
+})
 
 func omissions(lists []*list) []omission {
 	var omitted []omission

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"reflect"
+	"sync"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/redact"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
@@ -17,10 +18,8 @@ func sanitize(value reflect.Value) {
 	case reflect.String:
 		value.SetString(text.Cap(text.Clean(redact.Show(value.String())), maxString))
 	case reflect.Struct:
-		for i := range value.NumField() {
-			if field := value.Type().Field(i); (field.IsExported() || field.Anonymous) && field.Tag.Get("verbatim") == "" {
-				sanitize(value.Field(i))
-			}
+		for _, i := range sanitizedFields(value.Type()) {
+			sanitize(value.Field(i))
 		}
 	case reflect.Pointer:
 		if !value.IsNil() && value.CanSet() {
@@ -42,6 +41,28 @@ func sanitize(value reflect.Value) {
 			value.Set(clean)
 		}
 	default:
+	}
+}
+
+var sanitizedFields = perType(func(of reflect.Type) (indexes []int) {
+	for i := range of.NumField() {
+		if field := of.Field(i); (field.IsExported() || field.Anonymous) && field.Tag.Get("verbatim") == "" {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+})
+
+// perType keeps what reflection finds, which is slow and never changes.
+func perType[V any](find func(reflect.Type) V) func(reflect.Type) V {
+	var found sync.Map
+	return func(of reflect.Type) V {
+		known, ok := found.Load(of)
+		if !ok {
+			known, _ = found.LoadOrStore(of, find(of))
+		}
+		value, _ := known.(V)
+		return value
 	}
 }
 

@@ -12,7 +12,10 @@ const (
 	memoryTarget = 400
 	answerTarget = 8000
 	// pause lets a few objects change between two calls.
-	pause = 20 * time.Millisecond
+	pause   = 20 * time.Millisecond
+	silence = 20 * time.Second
+	// tailFactor makes a series of short calls last through several garbage collections, which set its p99.
+	tailFactor = 10
 )
 
 // figures are what one size of cluster gave.
@@ -26,14 +29,14 @@ type figures struct {
 func (b *bench) atLimit(ctx context.Context) error {
 	var small, large figures
 	err := b.onStage(ctx, b.nodes/10, func(s *stage) (err error) {
-		small, err = b.measure(ctx, s)
+		small, err = b.measure(ctx, s, false)
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	return b.onStage(ctx, b.nodes, func(s *stage) (err error) {
-		if large, err = b.measure(ctx, s); err != nil {
+		if large, err = b.measure(ctx, s, true); err != nil {
 			return err
 		}
 		b.judgeLimit(small, large)
@@ -55,7 +58,7 @@ func (b *bench) onStage(ctx context.Context, nodes int, measure func(*stage) err
 	return measure(s)
 }
 
-func (b *bench) measure(ctx context.Context, s *stage) (f figures, err error) {
+func (b *bench) measure(ctx context.Context, s *stage, atLimit bool) (f figures, err error) {
 	server, err := start(ctx, b.binary, "--kubeconfig", s.kubeconfig)
 	if err != nil {
 		return f, err
@@ -73,14 +76,36 @@ func (b *bench) measure(ctx context.Context, s *stage) (f figures, err error) {
 		if _, err := ask(ctx, server.ClientSession, each.nth(b.calls)); err != nil {
 			return f, err
 		}
-		times, largest, err := server.repeat(ctx, b.calls, pause, each.nth)
+		calls := b.calls
+		if each.oneObject && atLimit {
+			calls *= tailFactor
+		}
+		times, largest, err := server.repeat(ctx, calls, pause, each.nth)
 		if err != nil {
 			return f, err
 		}
 		f.times, f.largest = append(f.times, times), max(f.largest, largest)
 	}
+	if atLimit {
+		err = b.afterSilence(ctx, server, f.series)
+	}
 	f.peak = server.peak()
-	return f, nil
+	return f, err
+}
+
+// afterSilence is how a person asks: seldom, so that most nodes have changed since the last answer.
+func (b *bench) afterSilence(ctx context.Context, server *subject, all []series) error {
+	for _, each := range all {
+		if each.name != "cluster_overview" && each.name != "explain_disruption of a workload" {
+			continue
+		}
+		times, _, err := server.repeat(ctx, 3, silence, each.nth)
+		if err != nil {
+			return err
+		}
+		show(each.name, "%s after %s without a question", ms(times.percentile(50)), silence)
+	}
+	return nil
 }
 
 func (b *bench) judgeLimit(small, large figures) {

@@ -36,7 +36,7 @@ func run() (err error) {
 	flag.StringVar(&b.binary, "binary", "", "the server to measure (default: build it)")
 	flag.StringVar(&b.peer, "peer", "", "kubernetes-mcp-server (default: install "+peerPackage+" with npm)")
 	flag.IntVar(&b.nodes, "nodes", 5000, "the size of the largest cluster")
-	flag.IntVar(&b.calls, "calls", 200, "calls of each tool")
+	flag.IntVar(&b.calls, "calls", 100, "calls of each tool; ten times as many about one object")
 	flag.DurationVar(&b.soak, "soak", 20*time.Minute, "the length of the long run")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
@@ -25,10 +27,7 @@ var (
 func (p *pass) lastingHolds() []*disruption.Hold {
 	type lasting struct{ *pass }
 	return diagnose.Once(p.View, lasting{p}, func() []*disruption.Hold {
-		hosts := make([]*disruption.Profile, 0, len(p.Claims()))
-		for _, pool := range p.pools {
-			hosts = append(hosts, disruption.ProfilesOf(p.View, pool)...)
-		}
+		hosts := lo.FlatMap(p.pools, func(pool *karpenter.Pool, _ int) []*disruption.Profile { return disruption.ProfilesOf(p.View, pool) })
 		return slices.DeleteFunc(disruption.Holds(p.View, hosts, disruption.Underutilized), func(hold *disruption.Hold) bool {
 			if hold.Kind != disruption.HeldByPDB {
 				return hold.Kind == disruption.HeldByNode || hold.Passing(p.View)

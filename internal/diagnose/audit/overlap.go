@@ -19,7 +19,7 @@ var overlappingPools = &check{name: "overlapping pools", cluster: overlaps}
 // overlaps pairs each pool with the first that Karpenter tries before it for its name alone.
 func overlaps(p *pass) []finding.Finding {
 	rivals := lo.Filter(p.Pools(), func(pool *karpenter.Pool, _ int) bool { return !pool.Static() && !pool.Terminating() && !paused(pool) })
-	declared := lo.Map(rivals, func(pool *karpenter.Pool, _ int) requirement.Set { return p.declared(pool) })
+	declared := lo.Map(rivals, func(pool *karpenter.Pool, _ int) requirement.Set { return p.Declared(pool) })
 	var findings []finding.Finding
 	shadowed := make([]bool, len(rivals))
 	for w, winner := range slices.Backward(rivals) {
@@ -58,7 +58,7 @@ func (p *pass) describeOverlap(winner *karpenter.Pool, losers []*karpenter.Pool)
 	f.Severity = finding.Info
 	f.Covers(refs(losers))
 	for _, pool := range []*karpenter.Pool{winner, losers[0]} {
-		f.Add(pool.Ref(), "requirements and labels", lo.CoalesceOrEmpty(p.declared(pool).String(), "none"))
+		f.Add(pool.Ref(), "requirements and labels", lo.CoalesceOrEmpty(p.Declared(pool).String(), "none"))
 	}
 	const step, heaviest = 10, 100
 	f.Fix = "Give the pool that should come first a higher weight; that drifts no node:"

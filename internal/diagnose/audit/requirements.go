@@ -28,12 +28,6 @@ var unmeetableRequirements = &check{name: "requirements", cluster: func(p *pass)
 	return findings
 }}
 
-// declared is what a pool asks of its nodes, by requirement or label.
-func (p *pass) declared(pool *karpenter.Pool) requirement.Set {
-	type key struct{ *karpenter.Pool }
-	return diagnose.Once(p.View, key{pool}, func() requirement.Set { return requirement.OfTemplate(&pool.Template) })
-}
-
 // withoutTypes leaves out a pool whose types are only unavailable, which is no fault of its settings.
 func withoutTypes(p *pass, pool *karpenter.Pool) []finding.Finding {
 	if scheduling.Allowed(p.View, pool).Types > 0 && !slices.ContainsFunc(pool.Template.Requirements, func(r karpenter.Requirement) bool { return r.MinValues > 0 }) {

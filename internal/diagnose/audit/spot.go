@@ -41,7 +41,7 @@ const (
 
 // usesSpot takes a pool that is silent on the matter for spot only where that is the default, or it has such nodes.
 func (p *pass) usesSpot(pool *karpenter.Pool) bool {
-	declared := p.declared(pool)
+	declared := p.Declared(pool)
 	if declared.Has(karpenter.LabelCapacityType) || p.Provider(pool.Template.Class) == provider.AWS && pool.Type.Kind != "Provisioner" {
 		return declared.Get(karpenter.LabelCapacityType).Allows(catalog.Spot)
 	}
@@ -107,7 +107,7 @@ func (p *pass) widen(pool *karpenter.Pool, allowed scheduling.Allowance) (at int
 		return at, nil
 	}
 	c, own := allowed.Catalog, slices.Collect(allowed.Set.All())
-	candidates := meeting(c, p.declared(pool).Without(corev1.LabelInstanceTypeStable))
+	candidates := meeting(c, p.Declared(pool).Without(corev1.LabelInstanceTypeStable))
 	candidates.Drop(&allowed.Set)
 	similar := candidates.Where(func(i int) bool {
 		return slices.ContainsFunc(own, func(o int) bool {
@@ -168,7 +168,7 @@ func oneSpotZone(p *pass, pool *karpenter.Pool) *finding.Finding {
 		f.Fix = "Drop the requirement; pods with zonal volumes still get their zone:"
 		f.Suggest(finding.JSONPatch(pool.Ref(), finding.Operation{Op: "remove", Path: requirement.PatchPath(pool, at)}))
 	default:
-		f.Add(pool.Ref(), "labels", p.declared(pool).Get(corev1.LabelTopologyZone).String())
+		f.Add(pool.Ref(), "labels", p.Declared(pool).Get(corev1.LabelTopologyZone).String())
 	}
 	return f
 }

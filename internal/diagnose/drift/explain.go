@@ -15,7 +15,15 @@ import (
 
 // Findings explains every drifted node, with one finding a cause.
 func Findings(v *diagnose.View) []finding.Finding {
-	return append(Of(v, v.Pools()), poolless(v, disruption.Profiles(v))...)
+	var orphans []*disruption.Profile
+	for _, group := range v.Groups() {
+		if v.PoolLabelled(group.Label) == nil {
+			for _, host := range v.HostsIn(group) {
+				orphans = append(orphans, disruption.ProfileOf(v, host))
+			}
+		}
+	}
+	return append(Of(v, v.Pools()), poolless(v, orphans)...)
 }
 
 // Of explains the drifted nodes of some pools.
@@ -39,13 +47,6 @@ func Explain(v *diagnose.View, host state.Host) []finding.Finding {
 
 // poolless passes on Karpenter's word where there is no pool to compare with.
 func poolless(v *diagnose.View, hosts []*disruption.Profile) []finding.Finding {
-	unlinked := len(hosts)
-	for _, pool := range v.Pools() {
-		unlinked -= len(disruption.ProfilesOf(v, pool))
-	}
-	if unlinked == 0 && len(hosts) > 1 {
-		return nil
-	}
 	var groups []*group
 	for _, p := range hosts {
 		if !p.IsDrifted || disruption.PoolOf(v, p) != nil {

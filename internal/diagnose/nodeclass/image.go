@@ -11,6 +11,7 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -38,7 +39,7 @@ func deprecatedImages(v *diagnose.View, class *karpenter.Class) []finding.Findin
 // MissingArchitecture reports a pool that allows only architectures for which its class has no image.
 // The class is Ready all the same.
 func MissingArchitecture(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
-	return NoImageFor(pool, v.ClassOf(pool), requirement.OfTemplate(&pool.Template))
+	return NoImageFor(pool, v.ClassOf(pool), v.Declared(pool))
 }
 
 // NoImageFor reports that a class has no image for any architecture that some requirements allow,
@@ -98,9 +99,11 @@ type ImageUse struct {
 // the class's nodes that run some other image.
 func ImageUses(v *diagnose.View, class *karpenter.Class) (uses []ImageUse, others map[string]int) {
 	others = map[string]int{}
-	for _, claim := range v.Claims() {
-		if claim.ImageID != "" && claim.Uses(class) {
-			others[claim.ImageID]++
+	for _, group := range v.Groups() {
+		for _, alike := range byImage(v, group) {
+			if claim := alike.first; claim.ImageID != "" && claim.Uses(class) {
+				others[claim.ImageID] += alike.count
+			}
 		}
 	}
 	for i, image := range class.Images {
@@ -112,6 +115,28 @@ func ImageUses(v *diagnose.View, class *karpenter.Class) (uses []ImageUse, other
 		uses = append(uses, use)
 	}
 	return uses, others
+}
+
+// sameImage is claims of one class that run one image.
+type sameImage struct {
+	first *karpenter.Claim
+	count int
+}
+
+func byImage(v *diagnose.View, group state.Group) []sameImage {
+	type key state.PoolLabel
+	return state.Remember(v.Cluster, key(group.Label), group, func() (all []sameImage) {
+		for _, host := range v.HostsIn(group) {
+			at := slices.IndexFunc(all, func(s sameImage) bool {
+				return s.first.ImageID == host.Claim.ImageID && s.first.Class == host.Claim.Class
+			})
+			if at < 0 {
+				at, all = len(all), append(all, sameImage{first: host.Claim})
+			}
+			all[at].count++
+		}
+		return all
+	})
 }
 
 func asksNoMore(image, than karpenter.Image) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -38,13 +39,16 @@ type launcher struct {
 	imaged   catalog.Set
 	daemons  []daemonGroup
 	overlays []overlay
+
+	priceRange func() (cheapest, dearest Option)
 }
 
 func newLauncher(v *diagnose.View, pool *karpenter.Pool, class *karpenter.Class, types *catalog.Catalog) *launcher {
 	l := &launcher{
 		pool: pool, class: class, catalog: types, sizes: sizesOf(v, pool, class, types), settings: settingsOf(v), wellKnown: types.Provider.WellKnown,
-		declared: requirement.New(pool.Template.Requirements...).And(requirement.FromLabels(pool.Template.Labels)...),
+		declared: requirement.OfTemplate(&pool.Template),
 	}
+	l.priceRange = sync.OnceValues(l.findPriceRange)
 	l.requirements = l.declared.And(requirement.In(pool.Label(), pool.Name))
 	if ref := pool.Template.Class; ref.Group != "" && ref.Kind != "" {
 		l.requirements = l.requirements.And(requirement.In(ref.Group+"/"+strings.ToLower(ref.Kind), ref.Name))

@@ -43,9 +43,12 @@ func Allowed(v *diagnose.View, pool *karpenter.Pool) Allowance {
 }
 
 // Prices returns the cheapest and the dearest allowed machine whose price is known.
-func (a Allowance) Prices() (cheapest, dearest Option) {
-	for _, capacityType := range a.CapacityTypes {
-		for _, option := range a.launcher.optionsIn(&a.launcher.allowed, &a.Set, capacityType) {
+func (a Allowance) Prices() (cheapest, dearest Option) { return a.launcher.priceRange() }
+
+func (l *launcher) findPriceRange() (cheapest, dearest Option) {
+	capacityTypes, _ := valuesIn(l.allowed.markets, karpenter.LabelCapacityType)
+	for _, capacityType := range capacityTypes {
+		for _, option := range l.optionsIn(&l.allowed, &l.allowed.types, capacityType) {
 			if option.Price.Known() && (cheapest.Type == "" || option.Price.Hourly < cheapest.Price.Hourly) {
 				cheapest = option
 			}

@@ -80,15 +80,9 @@ func againstVolume(pod Pod, d *demand, volumes *volumes) (finding.Finding, bool)
 
 // addForeignNodes points out that a label which no pool defines belongs to nodes made some other way.
 func addForeignNodes(v *diagnose.View, f *finding.Finding, wanted requirement.Constraint) {
-	type key struct{}
-	foreign := diagnose.Once(v, key{}, func() []*state.Node {
-		return lo.Filter(v.Nodes(), func(node *state.Node, _ int) bool {
-			return !node.Initialized && node.Labels[karpenter.LabelNodePool] == "" && node.Labels[karpenter.LabelProvisioner] == ""
-		})
-	})
 	type label string
 	labelled := diagnose.Once(v, label(wanted.Key), func() []*state.Node {
-		carriers := lo.Filter(foreign, func(node *state.Node, _ int) bool { return node.Labels[wanted.Key] != "" })
+		carriers := lo.Filter(v.NodesOfNoPool(), func(node *state.Node, _ int) bool { return !node.Initialized && node.Labels[wanted.Key] != "" })
 		return lo.UniqBy(carriers, func(node *state.Node) string { return node.Labels[wanted.Key] })
 	})
 	if node, found := lo.Find(labelled, func(node *state.Node) bool { return wanted.MetBy(node.Labels) }); found {
