@@ -13,7 +13,7 @@ const (
 	// leastHeadroom keeps a small heap from being collected over and over while a cluster is first read.
 	leastHeadroom = 32 << 20
 	// roomyHeap is the size up to which the heap may double between cycles. A cycle slows the calls that it meets.
-	roomyHeap = 240 << 20
+	roomyHeap = 224 << 20
 	// leastHeap is what the runtime assumes before its first collection.
 	leastHeap = 4 << 20
 )

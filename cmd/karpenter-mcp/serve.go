@@ -37,7 +37,9 @@ func serveByDefault(root *cobra.Command, app *app) {
 		// Whatever a library prints must not land in the protocol.
 		protocol := os.Stdout
 		os.Stdout = os.Stderr
-		return serve.Stdio(command.Context(), toolbox.Server(), os.Stdin, protocol, app.source.Logger)
+		requests, restore := pollable(os.Stdin, protocol, os.Stderr)
+		defer restore()
+		return serve.Stdio(command.Context(), toolbox.Server(), requests, protocol, app.source.Logger)
 	}
 }
 
