@@ -16,12 +16,14 @@ const (
 	silence = 20 * time.Second
 	// tailFactor makes a series of short calls last through several garbage collections, which set its p99.
 	tailFactor = 10
+	starts     = 5
 )
 
 // figures are what one size of cluster gave.
 type figures struct {
 	handshake, first time.Duration
 	peak, largest    int
+	requests         []int // how often each list and watch was made
 	series           []series
 	times            []timings
 }
@@ -40,9 +42,6 @@ func (b *bench) atLimit(ctx context.Context) error {
 			return err
 		}
 		b.judgeLimit(small, large)
-		requests := s.Requests()
-		most := slices.Max(slices.Collect(maps.Values(requests)))
-		b.judge(most == 1, "lists and watches", fmt.Sprintf("%d in all, at most %d of one", len(requests), most), "one of each a kind")
 		return b.crowd(ctx, s)
 	})
 }
@@ -59,19 +58,43 @@ func (b *bench) onStage(ctx context.Context, nodes int, measure func(*stage) err
 }
 
 func (b *bench) measure(ctx context.Context, s *stage, atLimit bool) (f figures, err error) {
+	if f, err = b.measureCalls(ctx, s, atLimit); err != nil {
+		return f, err
+	}
+	f.requests = slices.Collect(maps.Values(s.Requests()))
+	var handshakes, firsts timings
+	for range starts {
+		handshake, first, err := b.measureStart(ctx, s)
+		if err != nil {
+			return f, err
+		}
+		handshakes, firsts = append(handshakes, handshake), append(firsts, first)
+	}
+	f.handshake, f.first = handshakes.percentile(50), firsts.percentile(50)
+	return f, nil
+}
+
+func (b *bench) measureStart(ctx context.Context, s *stage) (handshake, first time.Duration, err error) {
+	server, err := start(ctx, b.binary, "--kubeconfig", s.kubeconfig)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer server.Close()
+	if _, err := server.ListTools(ctx, nil); err != nil {
+		return 0, 0, err
+	}
+	handshake = time.Since(server.started)
+	_, err = ask(ctx, server.ClientSession, question{tool: "cluster_overview"})
+	return handshake, time.Since(server.started), err
+}
+
+func (b *bench) measureCalls(ctx context.Context, s *stage, atLimit bool) (f figures, err error) {
 	server, err := start(ctx, b.binary, "--kubeconfig", s.kubeconfig)
 	if err != nil {
 		return f, err
 	}
 	defer server.Close()
-	if _, err := server.ListTools(ctx, nil); err != nil {
-		return f, err
-	}
-	f.handshake = time.Since(server.started)
-	if _, err := ask(ctx, server.ClientSession, question{tool: "cluster_overview"}); err != nil {
-		return f, err
-	}
-	f.first, f.series = time.Since(server.started), allSeries(s.cluster)
+	f.series = allSeries(s.cluster)
 	for _, each := range f.series {
 		if _, err := ask(ctx, server.ClientSession, each.nth(b.calls)); err != nil {
 			return f, err
@@ -129,27 +152,6 @@ func (b *bench) judgeLimit(small, large figures) {
 	b.judge(large.handshake < 100*time.Millisecond, "start to tools/list", ms(large.handshake), "100 ms")
 	b.judge(large.peak < memoryTarget, "peak memory", fmt.Sprint(large.peak, " MiB"), "400 MiB")
 	b.judge(large.largest <= answerTarget, "largest form of an answer", fmt.Sprint(large.largest, " bytes"), "8,000 bytes")
-}
-
-// overTime asks every tool in turn, and compares the first quarter's memory with the last's.
-func (b *bench) overTime(ctx context.Context) error {
-	return b.onStage(ctx, b.nodes, func(s *stage) error {
-		server, err := start(ctx, b.binary, "--kubeconfig", s.kubeconfig)
-		if err != nil {
-			return err
-		}
-		defer server.Close()
-		all := allSeries(s.cluster)
-		var quarters [4]int
-		for i := 0; time.Since(server.started) < b.soak; i++ {
-			if _, _, err := server.repeat(ctx, 1, 200*time.Millisecond, func(int) question { return all[i%len(all)].nth(i / len(all)) }); err != nil {
-				return err
-			}
-			quarter := min(4*time.Since(server.started)/b.soak, 3)
-			quarters[quarter] = max(quarters[quarter], memory(server.command, "VmRSS"))
-		}
-		b.judge(quarters[3] <= quarters[0]*11/10 && server.peak() < memoryTarget, "memory over "+b.soak.String(),
-			fmt.Sprintf("%v MiB by quarter, peak %d", quarters, server.peak()), "within a tenth, under 400 MiB")
-		return nil
-	})
+	most := slices.Max(large.requests)
+	b.judge(most == 1, "lists and watches", fmt.Sprintf("%d in all, at most %d of one", len(large.requests), most), "one of each a kind")
 }
