@@ -2,12 +2,14 @@ package tools
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/pkg/kube"
 )
 
 func TestTheControllersHealth(t *testing.T) {
@@ -59,4 +61,14 @@ func TestTheOverviewLeadsWithAStallAndShowsEveryCriticalCause(t *testing.T) {
 			assert.Contains(t, r.Text, "critical "+f.Code)
 		}
 	}
+}
+
+func TestTheOverviewGivesAFailedLaunchWithoutItsSymptoms(t *testing.T) {
+	folder := filepath.Join(recordings, "shortages")
+	box := toolboxOn(t, kube.Options{Snapshots: []string{filepath.Join(folder, "cluster.yaml.gz")}, Metrics: filepath.Join(folder, "metrics.txt.gz")})
+	codes := mustCall(t, box, "cluster_overview", "limit", 50).codes()
+	assert.Contains(t, codes, finding.LaunchQuotaExceeded)
+	assert.NotContains(t, codes, finding.PodNoOffering)
+	assert.NotContains(t, codes, finding.NodePoolNoInstanceTypes)
+	assert.Equal(t, []finding.Code{finding.LaunchQuotaExceeded, finding.PodNoOffering}, mustCall(t, box, "explain_pending_pods", "name", "etl").codes())
 }

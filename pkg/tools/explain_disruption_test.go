@@ -388,3 +388,10 @@ func TestDisruptionArguments(t *testing.T) {
 		require.ErrorContains(t, err, want)
 	}
 }
+
+func TestAWorkloadsHostsAreFoundWithoutNodes(t *testing.T) {
+	s := newSketch(t)
+	twoFullNodes(s)
+	s.drop("Node")
+	require.Contains(t, mustCall(t, s.open(), "explain_disruption", "namespace", "apps").Text, "2 pods on 2 nodes")
+}

@@ -198,11 +198,21 @@ func Causes(groups []*Waiting) []finding.Finding {
 	return all
 }
 
-// Findings explains every pending pod, and every pool that can launch nothing.
+// Findings explains every pending pod, and every pool that can launch nothing. It leaves out that a
+// pool has no offering where a failed launch says why: Karpenter avoids the offerings that failed.
 func Findings(v *diagnose.View) []finding.Finding {
-	findings := Causes(Explain(v, v.Pending("")))
+	groups := Explain(v, v.Pending(""))
+	for _, w := range groups {
+		if w.Findings[0].Code.Family() == "launch" {
+			w.Findings = lo.Reject(w.Findings, func(f finding.Finding, _ int) bool { return f.Code == finding.PodNoOffering })
+		}
+	}
+	findings := Causes(groups)
 	for _, pool := range v.Pools() {
 		for _, own := range PoolFindings(v, pool) {
+			if own.Code == finding.NodePoolNoInstanceTypes && launcherOf(v, pool).barren == nil && len(troubleOf(v, pool).failures) > 0 {
+				continue
+			}
 			if !slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Code == own.Code && f.Subject == own.Subject }) {
 				findings = append(findings, own)
 			}
