@@ -177,7 +177,7 @@ var (
 		"Delete or narrow one of them.")
 	DisruptionDoNotDisrupt = define("disruption.do_not_disrupt",
 		"A pod or the node opts out with an annotation.",
-		"Remove the annotation, or give the pool a terminationGracePeriod.")
+		"Remove the annotation.")
 	DisruptionPolicy = define("disruption.policy",
 		"The pool's consolidation settings, or the node's state, keep it from being a candidate.",
 		"Wait, or change consolidationPolicy or consolidateAfter.")
@@ -273,7 +273,7 @@ var (
 		"Let one pod go at a time.")
 	AuditExpiryWithoutGrace = define("audit.expiry_without_grace",
 		"Nodes will expire under pods that block a drain, and nothing bounds the drain.",
-		"Set terminationGracePeriod on the pool.")
+		"Set terminationGracePeriod on the pool. Only new nodes get it, and the edit drifts the others.")
 	AuditPoolsOverlap = define("audit.pools_overlap",
 		"Pools of equal weight can launch the same node for the same pods, so their names decide.",
 		"Give the preferred pool a higher weight, or taint the special one.")

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"maps"
 
@@ -105,3 +106,17 @@ func newNeeds(spec *corev1.PodSpec, id digest) *Needs {
 
 // ID is the same for equal needs, also where they are not one pointer, as those of [NewTemplate] are not.
 func (n *Needs) ID() [32]byte { return n.id }
+
+// PortClash returns one of some host ports that a node cannot give out beside others.
+func PortClash(ports, others []corev1.ContainerPort) (corev1.ContainerPort, bool) {
+	everywhere := func(ip string) bool { return ip == "" || ip == "0.0.0.0" || ip == "::" }
+	for _, a := range ports {
+		for _, b := range others {
+			if a.HostPort == b.HostPort && cmp.Or(a.Protocol, corev1.ProtocolTCP) == cmp.Or(b.Protocol, corev1.ProtocolTCP) &&
+				(a.HostIP == b.HostIP || everywhere(a.HostIP) || everywhere(b.HostIP)) {
+				return a, true
+			}
+		}
+	}
+	return corev1.ContainerPort{}, false
+}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/termination"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
@@ -77,7 +79,8 @@ func explainDisruption(q *question, arguments disruptionArguments) (*disruptionA
 	if scope.whole {
 		troubled = termination.Ailing(q.View)
 	}
-	a.Findings = slices.Concat(halted, termination.Of(q.View, troubled), review.Findings)
+	failing, failure := q.failingReplacements(replacingPools(review))
+	a.Findings = slices.Concat(halted, failing, termination.Of(q.View, troubled), review.Findings)
 	slices.SortStableFunc(a.Findings, func(a, b finding.Finding) int {
 		return cmp.Or(cmp.Compare(a.Severity.Rank(), b.Severity.Rank()), cmp.Compare(b.Count, a.Count))
 	})
@@ -87,7 +90,7 @@ func explainDisruption(q *question, arguments disruptionArguments) (*disruptionA
 	for _, occasion := range review.Upcoming(cmp.Or(span, defaultLookAhead)) {
 		a.Upcoming = append(a.Upcoming, disruptionOccasion{text.Stamp(occasion.At), text.Duration(occasion.At.Sub(q.Now)), occasion.What})
 	}
-	a.Summary = scope.summary(q, review, span)
+	a.Summary = scope.summary(q, review, span) + failure
 	if len(halted) > 0 {
 		a.Summary = "Karpenter disrupts nothing now (" + string(halted[0].Code) + "). Otherwise: " + a.Summary
 	}
@@ -98,6 +101,17 @@ func explainDisruption(q *question, arguments disruptionArguments) (*disruptionA
 		a.note("%s %s pending or on nodes that Karpenter does not manage.", text.Count(scope.elsewhere, "pod"), text.Verb(scope.elsewhere, "is", "are"))
 	}
 	return a, nil
+}
+
+// replacingPools are those with a node that has drifted, or that waits for its replacement.
+func replacingPools(review *disruption.Review) (pools []*karpenter.Pool) {
+	for i := range review.Hosts {
+		s := &review.Hosts[i]
+		if s.Pool != nil && (s.IsDrifted || s.Leaving) && !s.Terminating() && (len(pools) == 0 || pools[len(pools)-1] != s.Pool) {
+			pools = append(pools, s.Pool)
+		}
+	}
+	return lo.Uniq(pools)
 }
 
 // standings counts hosts by where they stand.

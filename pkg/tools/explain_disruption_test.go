@@ -364,6 +364,12 @@ func TestRepair(t *testing.T) {
 			name: "blocked", bend: func(s *sketch) { ail(s, "web-1", "KernelReady", "1h"); ail(s, "web-2", "KernelReady", "1m") },
 			findings: []string{"critical repair.blocked"}, says: []string{"2 of 2 nodes in pool web are unhealthy, and it stops above 1"},
 		},
+		{name: "of a node that cannot drain", findings: []string{"warning termination.do_not_disrupt", wellPacked, "info disruption.budget"}, says: []string{"at 12:06:00Z (in 6m) repair deletes its pods"}, bend: func(s *sketch) {
+			ail(s, "web-1", "AcceleratedHardwareReady", "4m")
+			s.edit("NodeClaim/web-1", deletedAnHour)
+			s.edit("Node/web-1", deletedAnHour)
+			s.edit("Pod/apps/shop-1", optedOut)
+		}},
 		{name: "off", bend: func(s *sketch) { ail(s, "web-1", "KernelReady", "1m"); s.controller("1.14.1", "") }, findings: []string{"warning repair.disabled"}},
 		{name: "out of sight", bend: func(s *sketch) { ail(s, "web-1", "KernelReady", "1m"); s.drop("Deployment") }, findings: []string{"warning repair.pending likely"}},
 		{name: "out of sight and overdue", bend: func(s *sketch) { ail(s, "web-1", "KernelReady", "2h"); s.drop("Deployment") }, findings: []string{"warning repair.disabled likely"}},
@@ -386,6 +392,16 @@ func TestDisruptionArguments(t *testing.T) {
 	} {
 		_, err := box.Call(t.Context(), "explain_disruption", argumentsOf(arguments))
 		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestABufferKeepsAnEmptyNode(t *testing.T) {
+	for ago, says := range map[string]string{"5m": "1 blocked", "1h": "1 free to go"} {
+		s := newSketch(t)
+		s.pool("web")
+		s.host("web-1")
+		s.event("web-1", "Unconsolidatable", `Node "web-1" has buffer pods`, ago)
+		require.Contains(t, mustCall(t, s.open(), "explain_disruption").Text, says)
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/drift"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/overview"
@@ -41,7 +43,7 @@ type driftPool struct {
 	Name    string `json:"name"`
 	Nodes   int    `json:"nodes"`
 	Drifted int    `json:"drifted"`
-	// Replacement is moving, ready, waiting, blocked or halted.
+	// Replacement is moving, ready, waiting, blocked, failing or halted.
 	Replacement string `json:"replacement"`
 	Detail      string `json:"detail"`
 	// Budget is what the pool's budgets allow for drift now.
@@ -66,7 +68,8 @@ func showDrift(q *question, arguments driftArguments) (*driftAnswer, error) {
 	if a.Drifted > 0 || replacement.Unmarked > 0 {
 		halted = disruption.Halted(q.View, pools)
 	}
-	a.Findings = slices.Concat(halted, interleave(a.Findings, replacement.Blockers), termination.Held(q.View, replacement.Hosts))
+	failing, failure := q.failingReplacements(lo.Map(replacement.Pools, func(p drift.Progress, _ int) *karpenter.Pool { return p.Pool }))
+	a.Findings = slices.Concat(halted, failing, interleave(a.Findings, replacement.Blockers), termination.Held(q.View, replacement.Hosts))
 	finding.Sort(a.Findings)
 	slices.SortStableFunc(replacement.Pools, func(a, b drift.Progress) int { return cmp.Compare(b.Drifted, a.Drifted) })
 	var total drift.Progress
@@ -76,8 +79,24 @@ func showDrift(q *question, arguments driftArguments) (*driftAnswer, error) {
 		total.Waiting, total.Blocked = total.Waiting+progress.Waiting, total.Blocked+progress.Blocked
 	}
 	a.summarize(q, scope, total, len(halted) > 0)
+	a.Summary += failure
 	a.qualify(q, replacement)
 	return a, nil
+}
+
+// failingReplacements gives the first few causes among some pools, and a sentence to add to a summary.
+func (q *question) failingReplacements(pools []*karpenter.Pool) (causes []finding.Finding, sentence string) {
+	const most = 3
+	var names []string
+	for _, pool := range pools {
+		if failing := disruption.FailingReplacements(q.View, pool); len(failing) > 0 {
+			causes, names = append(causes, failing...), append(names, pool.Name)
+		}
+	}
+	if len(causes) == 0 {
+		return nil, ""
+	}
+	return lo.Subset(finding.Distinct(causes), 0, most), fmt.Sprintf(" New nodes of %s are failing (%s), and a node that needs a replacement stays until one is ready.", text.List(names, most), causes[0].Code)
 }
 
 // interleave keeps the first blockers on the first page, however many causes there are.
@@ -93,6 +112,8 @@ func driftPoolOf(q *question, p drift.Progress, halted bool) driftPool {
 	switch {
 	case halted:
 		row.Replacement = "halted"
+	case p.Leaving+p.Free > p.Stuck && len(disruption.FailingReplacements(q.View, p.Pool)) > 0:
+		row.Replacement = "failing"
 	case p.Leaving > p.Stuck:
 		row.Replacement = "moving"
 	case p.Free > 0:

@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/drift"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -191,4 +193,45 @@ func TestDriftReplacement(t *testing.T) {
 		},
 		{name: "an event that has outlived its cause", bend: func(s *sketch) { s.event("web-1", "DisruptionBlocked", "Not all pods would schedule", "30m") }, findings: []string{cause}},
 	})
+}
+
+func TestDriftIsNotReadyWhileNoReplacementCanComeUp(t *testing.T) {
+	const neverJoined = `{metadata: {creationTimestamp: <10m ago>}, status: {nodeName: null, conditions: [
+  {type: Launched, status: "True", lastTransitionTime: <10m ago>}, {type: Registered, status: Unknown, reason: NodeNotFound, lastTransitionTime: <10m ago>}]}}`
+	stuck := func(s *sketch) {
+		s.host("web-3", neverJoined)
+		delete(s.objects, "Node/web-3")
+	}
+	for name, c := range map[string]struct {
+		bend        func(*sketch)
+		state, says string
+	}{
+		"nothing is wrong":      {func(*sketch) {}, "|ready|", "1 free to go"},
+		"its node never joined": {stuck, "|failing|", "New nodes of web are failing (registration.node_missing)"},
+		"but a later one did":   {func(s *sketch) { stuck(s); s.host("web-4", "metadata: {creationTimestamp: <5m ago>}") }, "|ready|", "free to go"},
+		"a quota": {func(s *sketch) {
+			s.add("v1", "Event", "default/failed", `{reason: InsufficientCapacityError, message: "VcpuLimitExceeded: more than your limit", lastTimestamp: <1m ago>,
+  involvedObject: {apiVersion: karpenter.sh/v1, kind: NodeClaim, name: web-x7k2p}}`)
+		}, "|failing|", "critical launch.quota_exceeded"},
+		"only larger machines than the limit leaves": {func(s *sketch) {
+			s.edit("NodePool/web", "{spec: {limits: {cpu: 6}}, status: {resources: {cpu: 4}}}", requiring("{key: karpenter.k8s.aws/instance-cpu, operator: In, values: ['8']}"))
+			s.edit("NodeClaim/web-1", "status: {capacity: {cpu: 2}}")
+		}, "|blocked|", "even with the node gone, the cpu limit"},
+		"a static pool without subnets": {func(s *sketch) {
+			s.edit("NodePool/web", "spec: {replicas: 2}")
+			s.edit("EC2NodeClass/default", `status: {subnets: null, conditions: [{type: Ready, status: "False"}, {type: SubnetsReady, status: "False", reason: SubnetsNotFound}]}`)
+		}, "|blocked|", "and cannot (nodeclass.no_subnets)"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSketch(t)
+			twoFullNodes(s)
+			s.edit("NodeClaim/web-1", sketchDrifted("SecurityGroupDrift"))
+			c.bend(s)
+			box := s.open()
+			answer := mustCall(t, box, "show_drift").Text
+			assert.Contains(t, answer, c.state)
+			assert.Contains(t, answer, c.says)
+			assert.Contains(t, mustCall(t, box, "explain_disruption").Text, c.says)
+		})
+	}
 }

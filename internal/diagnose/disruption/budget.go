@@ -78,7 +78,8 @@ func (all entries) at(moment time.Time) Limit {
 		case !e.Active(moment):
 		case e.badNodes != nil:
 			return Limit{Entry: i, Err: e.badNodes}
-		case e.counts && e.nodes < limit.Nodes:
+		// Of two that allow as many, the one that always applies is the cause.
+		case e.counts && (e.nodes < limit.Nodes || e.nodes == limit.Nodes && e.starts == nil):
 			limit = Limit{Nodes: e.nodes, Entry: i}
 		}
 	}

@@ -124,6 +124,8 @@ func (b *shut) describeUse(v *diagnose.View, f *finding.Finding) {
 		f.Summary += ". It grows at " + text.When(b.opens, v.Now)
 	}
 	switch lasting := b.lastingUse(v); {
+	case lasting < b.Nodes && len(FailingReplacements(v, b.Pool)) > 0:
+		f.Fix = "Mend the pool's new nodes (" + string(FailingReplacements(v, b.Pool)[0].Code) + "): a node that needs a replacement goes only once that is ready."
 	case lasting < b.Nodes:
 		f.Fix = "Wait: the next node goes when one of these has gone."
 	case len(b.NotReady) > 0:
@@ -141,9 +143,16 @@ func readyCondition(host state.Host) state.NodeCondition {
 	return condition
 }
 
+// suggestRaise also raises the other entries that always apply, and would keep the limit where it is.
 func (b *shut) suggestRaise(f *finding.Finding, fix, nodes string) {
+	var raises []finding.Operation
+	for i, e := range b.entries {
+		if i == b.Entry || e.counts && e.starts == nil && e.nodes <= max(b.Nodes, b.Used()) {
+			raises = append(raises, finding.Operation{Op: "add", Path: fmt.Sprintf("/spec/disruption/budgets/%d/nodes", i), Value: nodes})
+		}
+	}
 	f.Fix = fix
-	f.Suggest(finding.JSONPatch(b.Pool.Ref(), finding.Operation{Op: "add", Path: fmt.Sprintf("/spec/disruption/budgets/%d/nodes", b.Entry), Value: nodes}))
+	f.Suggest(finding.JSONPatch(b.Pool.Ref(), raises...))
 }
 
 // Departure says how far a leaving host has come: "deleted 4m ago (Drifted)".

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
@@ -47,6 +49,14 @@ func verdictOn(v *diagnose.View, p *Profile) *state.Event {
 		}
 	}
 	return verdict
+}
+
+// bufferedOn returns Karpenter's word that a host holds the virtual pods of a CapacityBuffer.
+func bufferedOn(v *diagnose.View, p *Profile) *state.Event {
+	event, _ := lo.Find(v.EventsAbout("Node", "", p.Name()), func(event *state.Event) bool {
+		return event.Reason == "Unconsolidatable" && v.Now.Sub(event.Last) < unconsolidatableRepeats && strings.HasSuffix(event.Message, "has buffer pods")
+	})
+	return event
 }
 
 func codeOfVerdict(event *state.Event) finding.Code {

@@ -36,9 +36,10 @@ type zonedNeeds struct {
 	zone  string
 }
 
+// newLauncher takes nil for hosts that their own pool cannot replace.
 func newLauncher(v *diagnose.View, pool *karpenter.Pool) *launcher {
 	l := &launcher{view: v, plain: map[*state.Needs]bool{}, withVolume: map[zonedNeeds]bool{}}
-	if !pool.Terminating() && exceeded(pool) == "" && len(nodeclass.Blocking(v, pool)) == 0 {
+	if pool != nil && !pool.Terminating() && exceeded(pool) == "" && len(nodeclass.Blocking(v, pool)) == 0 {
 		l.own = pool
 	}
 	return l

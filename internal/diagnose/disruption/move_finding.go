@@ -107,6 +107,9 @@ func (g *moveGroup) describe(v *diagnose.View) finding.Finding {
 	case g.outcome == unknown:
 		f.Summary = "Karpenter's own simulation found no way to move the pods of " + s.Name() + ", for a cause that ours does not show"
 		f.Fix = "Go by its words. Rules between pods, such as spread and affinity, are the usual cause."
+		if strings.Contains(m.verdict.Message, "exceed limits") {
+			f.Fix = "It names a pool's limits: raise them by the size of a machine."
+		}
 	default:
 		g.describePrice(&f)
 	}
@@ -130,7 +133,7 @@ func (g *moveGroup) describeStranded(v *diagnose.View, f *finding.Finding) {
 	if blocking := nodeclass.Blocking(v, pool); !found && len(blocking) > 0 {
 		cause, found = blocking[0], true
 	}
-	switch resource := exceeded(pool); {
+	switch resource, outgrown := exceeded(pool), scheduling.OutgrowsLimit(v, pool, g.example.Claim); {
 	case found:
 		f.Summary += " (" + string(cause.Code) + "). " + strings.TrimSuffix(cause.Summary, ".")
 		f.Evidence, f.Fix, f.Commands, f.Confidence = cause.Evidence, cause.Fix, cause.Commands, cause.Confidence
@@ -139,6 +142,11 @@ func (g *moveGroup) describeStranded(v *diagnose.View, f *finding.Finding) {
 		f.Add(pool.Ref(), "spec.limits", text.Resources(pool.Limits))
 		f.Add(pool.Ref(), "status.resources", text.Resources(pool.Usage))
 		f.Confidence, f.Fix = finding.Confirmed, "Raise the limit to the pool's usage or more, so that a replacement can launch."
+	case outgrown != "":
+		f.Summary += fmt.Sprintf(": even with the node gone, the %s limit of NodePool %s leaves too little for any machine that it allows", text.Value(outgrown), pool.Name)
+		f.Add(pool.Ref(), "spec.limits", text.Resources(pool.Limits))
+		f.Add(pool.Ref(), "status.resources", text.Resources(pool.Usage))
+		f.Fix = "Raise the limit by the size of a machine, or allow smaller ones."
 	default:
 		f.Summary += ": the pools that suit them are not ready, or at their limits"
 		f.Fix = "See list_nodepools."

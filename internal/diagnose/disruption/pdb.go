@@ -38,7 +38,11 @@ type PDBState struct {
 	Expected, Needed, Ready int
 
 	unready []*state.Pod
+	// unscaled is set when an owner of its pods may have no scale subresource.
+	unscaled bool
 }
+
+var scaledKinds = []string{"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "Rollout"}
 
 // CheckPDB works out whether a PDB allows an eviction, and why not.
 func CheckPDB(v *diagnose.View, pdb *state.PDB) *PDBState {
@@ -69,6 +73,7 @@ func (s *PDBState) countPods(v *diagnose.View) {
 		if !s.Selects(template) {
 			continue
 		}
+		s.unscaled = s.unscaled || !slices.Contains(scaledKinds, template.Workload.Kind)
 		for pod := range v.PodsOf(template) {
 			switch {
 			case pod.Terminating() && pod.Stateful:
@@ -133,9 +138,12 @@ func SpellPDB(pdb *state.PDB) string {
 	return "no minAvailable or maxUnavailable"
 }
 
-// LoosenPDB is the command that lets one pod go at a time.
-func LoosenPDB(pdb *state.PDB) string {
-	return finding.MergePatch(pdb.Ref(), "spec", map[string]any{"minAvailable": nil, "maxUnavailable": 1})
+// loosen is the command that lets one pod go at a time. Kubernetes applies maxUnavailable only to owners with a scale.
+func (s *PDBState) loosen() string {
+	if s.unscaled {
+		return finding.MergePatch(s.Ref(), "spec", map[string]any{"minAvailable": s.Expected - 1, "maxUnavailable": nil})
+	}
+	return finding.MergePatch(s.Ref(), "spec", map[string]any{"minAvailable": nil, "maxUnavailable": 1})
 }
 
 // describe adds the evidence and the fix, and returns what the PDB does as the rest of a sentence.
@@ -147,7 +155,11 @@ func (s *PDBState) describe(f *finding.Finding) string {
 		if floor := s.Spec.MinAvailable; floor != nil && floor.Type == intstr.Int {
 			f.Fix = fmt.Sprintf("Run at least %d replicas, or let one pod go at a time:", s.Needed+1)
 		}
-		f.Suggest(LoosenPDB(s.PDB))
+		if len(s.unready) > 0 {
+			f.Add(s.unready[0].Ref(), "status", whyUnready(s.unready[0]))
+			f.Fix = "First get " + s.unready[0].Key() + " ready: an unready pod uses up what a PDB allows. " + f.Fix
+		}
+		f.Suggest(s.loosen())
 		return fmt.Sprintf("can never allow an eviction (%s with %s)", SpellPDB(s.PDB), text.Count(s.Expected, "pod"))
 	case PDBUnready:
 		s.describeUnready(f)
@@ -158,17 +170,20 @@ func (s *PDBState) describe(f *finding.Finding) string {
 	return fmt.Sprintf("allows no eviction by its status, though %d of %s %s ready and it needs %d (%s)", s.Ready, text.Count(s.Expected, "pod"), text.Verb(s.Ready, "is", "are"), s.Needed, SpellPDB(s.PDB))
 }
 
+func whyUnready(pod *state.Pod) string {
+	if pod.Node == "" {
+		return "pending"
+	}
+	return cmp.Or(pod.Restarts().WaitingReason, "not ready")
+}
+
 func (s *PDBState) describeUnready(f *finding.Finding) {
 	if len(s.unready) == 0 {
 		f.Fix = "Wait for the missing pods. If none comes, see why their owner makes none."
 		return
 	}
 	pod := s.unready[0]
-	why := cmp.Or(pod.Restarts().WaitingReason, "not ready")
-	if pod.Node == "" {
-		why = "pending"
-	}
-	f.Add(pod.Ref(), "status", why)
+	f.Add(pod.Ref(), "status", whyUnready(pod))
 	f.Fix = "Get " + pod.Key() + " ready"
 	if others := len(s.unready) - 1; others > 0 {
 		f.Fix += " (and " + text.Count(others, "other pod") + ")"

@@ -3,8 +3,10 @@ package disruption
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -72,9 +74,11 @@ func (r *Review) reportSettings() {
 }
 
 func policyFinding(pool *karpenter.Pool, first *Profile) finding.Finding {
-	f := finding.Finding{Code: finding.DisruptionPolicy, Severity: finding.Info, Confidence: finding.Confirmed, Subject: first.Claim.Ref()}
+	f := finding.Finding{Code: finding.DisruptionPolicy, Severity: finding.Info, Confidence: finding.Confirmed}
 	if pool != nil {
 		f.Subject = pool.Ref()
+	} else {
+		f.Subject = first.Claim.Ref()
 	}
 	return f
 }
@@ -138,12 +142,14 @@ func (r *Review) checkStatic(group poolHosts) {
 		f.Summary = fmt.Sprintf("NodePool %s is static: it keeps %s whatever runs on them", pool.Name, text.Count(int(*pool.Replicas), "node"))
 		f.Fix = "Lower spec.replicas to have fewer."
 	})
-	limit, limited := pool.Limits["nodes"]
-	if size := len(ProfilesOf(r.view, pool)); limited && limit.Value() <= min(int64(size), *pool.Replicas) {
+	if full, found := NoRoomToReplace(r.view, pool); found {
+		r.apply(group, bar{drift: true}, everyHost, func(f *finding.Finding, _ *Profile) { *f = full })
+	}
+	if blocking := nodeclass.Blocking(r.view, pool); len(blocking) > 0 && r.view.ClassOf(pool) != nil {
 		r.apply(group, bar{drift: true}, everyHost, func(f *finding.Finding, _ *Profile) {
-			f.Severity, f.Fix = finding.Warning, "Leave room for one more node:"
-			f.Summary = fmt.Sprintf("Static NodePool %s launches a replacement before it removes a node, and limits.nodes %d leaves no room for one", pool.Name, limit.Value())
-			f.Suggest(finding.MergePatch(pool.Ref(), "spec.limits.nodes", fmt.Sprint(*pool.Replicas+1)))
+			cause := blocking[0]
+			f.Severity, f.Evidence, f.Fix, f.Commands, f.Confidence = finding.Warning, cause.Evidence, cause.Fix, cause.Commands, cause.Confidence
+			f.Summary = fmt.Sprintf("Static NodePool %s launches a replacement before it removes a node, and cannot (%s). %s", pool.Name, cause.Code, strings.TrimSuffix(cause.Summary, "."))
 		})
 	}
 }
@@ -176,6 +182,10 @@ func (r *Review) checkConsolidation(group poolHosts) {
 			f.Suggest(finding.Kubectl("annotate", f.Subject) + " " + doNotConsolidate + "-")
 		})
 	}
+	r.apply(group, bar{cost: true}, func(s *Status) bool { return s.Empty && bufferedOn(r.view, s.Profile) != nil }, func(f *finding.Finding, first *Profile) {
+		f.Confidence, f.Summary = finding.Likely, "Karpenter keeps spare room for a CapacityBuffer on "+first.Name()
+		f.Evidence, f.Fix = []finding.Evidence{r.view.EventEvidence(bufferedOn(r.view, first))}, "Make the buffer smaller, if the room is not needed."
+	})
 	r.checkQuiet(group)
 }
 

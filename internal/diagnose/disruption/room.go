@@ -1,8 +1,6 @@
 package disruption
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
@@ -64,15 +62,10 @@ func (r lodging) admits(pod *state.Pod) bool {
 			return false
 		}
 	}
-	for _, port := range pod.HostPorts {
-		clashes := func(taken corev1.ContainerPort) bool {
-			return taken.HostPort == port.HostPort && taken.Protocol == port.Protocol
-		}
-		if r.count(func(other *state.Pod) bool { return slices.ContainsFunc(other.HostPorts, clashes) }) > 0 {
-			return false
-		}
-	}
-	return true
+	return len(pod.HostPorts) == 0 || r.count(func(other *state.Pod) bool {
+		_, clash := state.PortClash(pod.HostPorts, other.HostPorts)
+		return clash
+	}) == 0
 }
 
 func (r lodging) each(visit func(*state.Pod)) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -32,11 +33,15 @@ func (r *Review) checkMoves() {
 		if group.pool == nil || group.pool.Static() {
 			continue
 		}
-		launcher := newLauncher(r.view, group.pool)
+		usual, outgrown := newLauncher(r.view, group.pool), newLauncher(r.view, nil)
 		for _, s := range group.hosts {
 			forCost := r.depth == Simulated && !s.Empty && !s.ForCost.Off
 			if !s.nodeInitialized || !forCost && !s.IsDrifted {
 				continue
+			}
+			launcher := usual
+			if s.IsDrifted && scheduling.OutgrowsLimit(r.view, group.pool, s.Claim) != "" {
+				launcher = outgrown
 			}
 			if sim.checkStranded(s, launcher, forCost); forCost && s.Move == nil {
 				candidates = append(candidates, s)

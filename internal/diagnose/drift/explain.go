@@ -39,10 +39,12 @@ func Explain(v *diagnose.View, host state.Host) []finding.Finding {
 	p := disruption.ProfileOf(v, host)
 	only := []*disruption.Profile{p}
 	findings := poolless(v, only)
+	var failing []finding.Finding
 	if pool := disruption.PoolOf(v, p); pool != nil {
+		failing = disruption.FailingReplacements(v, pool)
 		findings = describeAll(v, groupsOf(v, []*karpenter.Pool{pool}, func(other *disruption.Profile) bool { return other.Claim == host.Claim }))
 	}
-	return append(findings, disruption.Examine(v, only, disruption.DriftOnly).Findings...)
+	return slices.Concat(findings, disruption.Examine(v, only, disruption.DriftOnly).Findings, finding.AsLikely(failing))
 }
 
 // poolless passes on Karpenter's word where there is no pool to compare with.

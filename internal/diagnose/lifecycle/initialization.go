@@ -90,7 +90,7 @@ func taintsRemain(v *diagnose.View, host state.Host) []finding.Finding {
 	addUnreadyDaemons(&f, host)
 	f.Fix = "Karpenter never removes it; its own agent must. Check that the agent runs and tolerates the node's taints."
 	if slices.ContainsFunc(left, isStartup) {
-		f.Fix += " If there is no such agent, take the taint out of the pool's startupTaints."
+		f.Fix += " If there is no such agent, take the taint out of the pool's startupTaints and delete this claim, which keeps its own copy."
 	}
 	f.Suggest(podsOn(host))
 	return []finding.Finding{f}

@@ -39,6 +39,11 @@ func (t *trial) pace(p touchedPool, caused, drifted int) {
 		t.Rollouts = append(t.Rollouts, rollout)
 		return
 	}
+	if full, found := disruption.NoRoomToReplace(t.before, p.after); found {
+		rollout.Budget, full.Summary = "held by limits.nodes", full.Summary+"."
+		t.Rollouts, t.Findings = append(t.Rollouts, rollout), append(t.Findings, full)
+		return
+	}
 	stuck := len(allowance.NotReady)
 	first := allowance.NextAbove(stuck)
 	if first.From.IsZero() {

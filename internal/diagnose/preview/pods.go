@@ -8,7 +8,6 @@ import (
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
@@ -70,97 +69,6 @@ func podsOn(hosts []state.Host) []Pods {
 		g.add(host.Load.Pods, nil)
 	}
 	return byWorkload(g.all)
-}
-
-// narrows reports whether the pool might take fewer pods than before.
-func (t *trial) narrows(p *touchedPool) bool {
-	return p.before != nil && (p.after == nil || p.broken || !p.mayDrift || t.touchesFit(p))
-}
-
-// indifferent are the fields of a pool or class that have no say in which pods fit.
-var indifferent = []string{
-	"spec.disruption", "spec.weight", "spec.limits", "spec.replicas", "spec.template.metadata.annotations", "spec.template.spec.expireAfter",
-	"spec.template.spec.terminationGracePeriod", "spec.template.spec.startupTaints", "spec.userData", "spec.tags", "spec.metadataOptions",
-	"spec.role", "spec.instanceProfile", "spec.securityGroupSelectorTerms", "spec.detailedMonitoring",
-}
-
-func (t *trial) touchesFit(p *touchedPool) bool {
-	return slices.ContainsFunc(t.Objects, func(o Object) bool {
-		if o.Ref != p.after.Ref() && o.Ref != p.after.Template.Class.String() && p.after.Template.Class.Kind != "" {
-			return false
-		}
-		for _, change := range o.Changes {
-			if !slices.ContainsFunc(indifferent, change.Under) {
-				return true
-			}
-		}
-		return false
-	}) || t.everyPool
-}
-
-// findStranded looks for workloads on the touched pools' nodes that fit their pool now, and then would fit none.
-func (t *trial) findStranded() {
-	var running groups
-	for i := range t.pools {
-		if p := &t.pools[i]; t.narrows(p) && t.before.Read(karpenter.KindPod) {
-			for _, host := range t.before.HostsOf(p.before) {
-				// Deleting a pool takes only the claims that it owns.
-				if p.after != nil || host.Claim.Pool.Source == karpenter.LinkedByOwner && host.Claim.BelongsTo(p.before) {
-					running.add(host.Load.Pods, p)
-				}
-			}
-		}
-	}
-	if len(running.all) == 0 {
-		return
-	}
-	usable := t.withoutBrokenPools()
-	pools, replaced := usable.Pools(), lo.SliceToMap(t.workloads, func(w workload) (string, bool) { return w.ref(), true })
-	stranded := lo.Filter(running.all, func(g group, _ int) bool {
-		pod := scheduling.PodOf(g.Pod)
-		fits := func(pool *karpenter.Pool) bool { return scheduling.FitsPool(usable, pod, pool) != scheduling.No }
-		if g.count == 0 || g.pool.after != nil && !g.pool.broken && fits(g.pool.after) || len(replaced) > 0 && replaced[g.Template.Ref()] {
-			return false
-		}
-		return scheduling.FitsPool(t.before, pod, g.pool.before) != scheduling.No && !slices.ContainsFunc(pools, fits)
-	})
-	if t.Stranded = byWorkload(stranded); len(stranded) > 0 {
-		t.Findings = append(t.Findings, t.describeStranded(usable, stranded))
-	}
-}
-
-func (t *trial) withoutBrokenPools() *diagnose.View {
-	broken := lo.Filter(t.pools, func(p touchedPool, _ int) bool { return p.broken })
-	if len(broken) == 0 {
-		return t.after
-	}
-	store := t.after.Fork()
-	for _, p := range broken {
-		store.Delete(p.after.Type.GroupKind(), "", p.after.Name)
-	}
-	return t.after.With(store.Current())
-}
-
-func (t *trial) describeStranded(usable *diagnose.View, stranded []group) finding.Finding {
-	first, _ := lo.Find(stranded, func(g group) bool { return g.Template.Ref() == t.Stranded[0].Workload })
-	f := finding.Finding{
-		Code: finding.PreviewStrandsPods, Severity: finding.Critical, Confidence: finding.Confirmed, Subject: first.pool.before.Ref(),
-		Summary: fmt.Sprintf("%s (%s) would fit no pool. Karpenter leaves a drifted node with such pods in place, and a pod that loses its node stays pending.",
-			nameOrCount(t.Stranded, "running workload"), text.Count(total(t.Stranded), "pod")),
-	}
-	if first.pool.after == nil {
-		f.Summary = fmt.Sprintf("%s (%s) would be evicted and fit no other pool.", nameOrCount(t.Stranded, "running workload"), text.Count(total(t.Stranded), "pod"))
-	}
-	f.Covers(lo.Map(t.Stranded, func(p Pods, _ int) string { return p.Workload }))
-	if why, found := scheduling.Stranded(usable, scheduling.PodOf(first.Pod)); found {
-		f.Confidence = why.Confidence
-		if first.pool.after != nil && !first.pool.broken {
-			f.Evidence = lo.Subset(why.Evidence, 0, finding.MaxAffected)
-			f.Summary += " " + why.Summary
-		}
-	}
-	f.Add(first.Template.Ref(), "runs on", first.Node+", of "+first.pool.before.Ref())
-	return f
 }
 
 func nameOrCount(pods []Pods, noun string) string {

@@ -22,6 +22,7 @@ func (w workload) pod(set *manifest.PodSet) scheduling.Pod {
 	pod := scheduling.Pod{
 		Template: state.NewTemplate(w.namespace, state.Workload{Kind: w.kind, Name: w.name}, &set.Template),
 		Volumes:  state.VolumesOf(w.name, &set.Template.Spec),
+		Anew:     true,
 	}
 	for _, claim := range set.Claims {
 		pod.Volumes = append(pod.Volumes, state.PodVolume{Claim: claim.Name + "-" + w.name + "-0", Ephemeral: true, StorageClass: claim.Spec.StorageClassName})
@@ -36,7 +37,7 @@ func (t *trial) place(w workload) {
 	}
 	for i := range w.Sets {
 		set := &w.Sets[i]
-		pod := w.pod(set)
+		pod := t.besideSiblings(w, set)
 		if pod.Daemon {
 			t.placeDaemon(w, pod)
 			continue
@@ -50,7 +51,48 @@ func (t *trial) place(w workload) {
 			t.reportUnplaced(p)
 			continue
 		}
-		t.Placements, t.Findings = append(t.Placements, p), slices.Concat(t.Findings, []finding.Finding{t.describeFit(w, pod, p)}, p.Findings)
+		outcome := t.describeFit(w, pod, p)
+		if placed, why := scheduling.Spread(t.after, pod, p.Replicas); why != nil {
+			// Nodes that exist may have room in a domain that no pool offers.
+			outcome = *why
+			outcome.Severity, outcome.Confidence = finding.Warning, finding.Likely
+			outcome.Summary = fmt.Sprintf("Only %d of %s would get a new node. After those, %s", placed, text.Count(p.Replicas, "pod"), why.Summary)
+			p.Placement = scheduling.Place(t.after, pod, placed)
+		} else {
+			t.checkSurge(w, pod)
+		}
+		t.Placements, t.Findings = append(t.Placements, p), slices.Concat(t.Findings, []finding.Finding{outcome}, p.Findings)
+	}
+}
+
+// besideSiblings is a pod without the affinities that another workload of the proposal would meet.
+func (t *trial) besideSiblings(w workload, set *manifest.PodSet) scheduling.Pod {
+	pod := w.pod(set)
+	if pod.Affinity == nil || pod.Affinity.PodAffinity == nil {
+		return pod
+	}
+	met, unmet := lo.FilterReject(pod.Affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution, func(term corev1.PodAffinityTerm, _ int) bool {
+		return slices.ContainsFunc(t.workloads, func(other workload) bool {
+			return other.ref() != w.ref() && slices.ContainsFunc(other.Sets, func(s manifest.PodSet) bool { return scheduling.Selects(t.after, pod, term, other.pod(&s)) })
+		})
+	})
+	if len(met) == 0 {
+		return pod
+	}
+	t.doubted[w.ref()] = true
+	t.note("%s: its pod affinity to another workload given here is taken to be met.", text.Value(w.ref()))
+	relaxed := *set
+	relaxed.Template = *set.Template.DeepCopy()
+	relaxed.Template.Spec.Affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution = unmet
+	return w.pod(&relaxed)
+}
+
+// checkSurge is for a Deployment, which starts a new pod before it stops an old one.
+func (t *trial) checkSurge(w workload, pod scheduling.Pod) {
+	if pod.Anew = false; w.kind == "Deployment" && pod.Affinity != nil && pod.Affinity.PodAntiAffinity != nil {
+		if _, why := scheduling.Spread(t.after, pod, 1); why != nil {
+			t.note("%s: its running pods keep a new one from a node, so a rollout needs maxUnavailable of at least 1.", text.Value(w.ref()))
+		}
 	}
 }
 
@@ -122,7 +164,8 @@ func (t *trial) room(pod scheduling.Pod, replicas int) (room int) {
 // placeDaemon counts the nodes that have no room for a DaemonSet's pod, for which Karpenter launches nothing.
 func (t *trial) placeDaemon(w workload, pod scheduling.Pod) {
 	admits, selected := scheduling.NodeTestOf(t.after, pod).Admits, 0
-	var full []string
+	var full, taken []string
+	holder := ""
 	for _, node := range t.before.Nodes() {
 		if !admits(node) {
 			continue
@@ -130,8 +173,12 @@ func (t *trial) placeDaemon(w workload, pod scheduling.Pod) {
 		selected++
 		load := t.before.Load(node.Name)
 		cpu, memory := load.CPU+pod.CPU, load.Memory+pod.Memory
-		if at := slices.IndexFunc(load.Pods, func(p *state.Pod) bool { return p.Daemon && p.Workload == pod.Workload && p.Namespace == pod.Namespace }); at >= 0 {
-			cpu, memory = cpu-load.Pods[at].CPU, memory-load.Pods[at].Memory
+		for _, other := range load.Pods {
+			if other.Daemon && other.Workload == pod.Workload && other.Namespace == pod.Namespace {
+				cpu, memory = cpu-other.CPU, memory-other.Memory
+			} else if port, clash := state.PortClash(pod.HostPorts, other.HostPorts); clash {
+				taken, holder = append(taken, node.Name), fmt.Sprintf("%s holds its host port %d", other.Template.Ref(), port.HostPort)
+			}
 		}
 		if cpu > node.CPU || memory > node.Memory {
 			full = append(full, node.Name)
@@ -142,7 +189,11 @@ func (t *trial) placeDaemon(w workload, pod scheduling.Pod) {
 		Summary: fmt.Sprintf("%s would run on %s, and Karpenter would size new ones for it.", text.Value(w.ref()), text.Count(selected, "node")),
 	}
 	f.Add(text.Value(w.ref()), "requests a pod", text.Resources(pod.Requests))
-	if len(full) > 0 {
+	if taken = slices.Compact(taken); len(taken) > 0 {
+		f.Code, f.Severity, f.Fix = finding.PodNotProvisionable, finding.Warning, "Give one of the two another host port."
+		f.Summary = fmt.Sprintf("%s could not run on %d of its %s: %s.", text.Value(w.ref()), len(taken), text.Count(selected, "node"), holder)
+		f.Covers(taken)
+	} else if len(full) > 0 {
 		f.Code, f.Severity = finding.PodNotProvisionable, finding.Warning
 		f.Summary = fmt.Sprintf("%s would find no room on %d of its %s, and Karpenter neither launches nor resizes a node for a DaemonSet.", text.Value(w.ref()), len(full), text.Count(selected, "node"))
 		f.Fix = "Give it a priority class above the other pods, so that it preempts them; Karpenter then launches nodes for those."

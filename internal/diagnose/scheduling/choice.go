@@ -41,11 +41,16 @@ type stop struct {
 
 // choose minds other pods only when asked to: for a pod that is running, it would count the pod itself.
 func choose(v *diagnose.View, pod Pod, volumes *volumes, mindOthers bool) *choice {
-	r := rosterOf(v)
-	c := &choice{prospect: r.prospect(demandOf(v, pod.Needs), volumes), pod: pod, volumes: volumes}
-	if c.first >= 0 && mindOthers {
-		c.rules = rulesOf(v, pod.Template)
+	var rules []*rule
+	if mindOthers && rosterOf(v).prospect(demandOf(v, pod.Needs), volumes).first >= 0 {
+		rules = rulesOf(v, pod)
 	}
+	return chooseUnder(v, pod, volumes, rules)
+}
+
+func chooseUnder(v *diagnose.View, pod Pod, volumes *volumes, rules []*rule) *choice {
+	r := rosterOf(v)
+	c := &choice{prospect: r.prospect(demandOf(v, pod.Needs), volumes), pod: pod, volumes: volumes, rules: rules}
 	for a := range c.attempts() {
 		pool := r.pools[a.index]
 		stopped := c.check(v, pool, a)
@@ -110,6 +115,11 @@ func unready(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
 			Fix:      "If this lasts a minute, read the controller's view with search_controller_logs name=" + pool.Name + ".",
 		}}
 	})
+}
+
+// Launches reports whether a pool is ready, and has not used up a limit.
+func Launches(v *diagnose.View, pool *karpenter.Pool) bool {
+	return len(unready(v, pool)) == 0 && !slices.ContainsFunc(headroomOf(v, pool).limits, limit.spent)
 }
 
 // pressing drops findings about what has since recovered.

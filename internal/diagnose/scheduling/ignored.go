@@ -55,6 +55,9 @@ func ignoredForStatus(v *diagnose.View, pod *state.Pod) *finding.Finding {
 	case pod.Daemon || pod.Mirror:
 		f = notProvisionable(spec, finding.Warning, "has pods that are meant for nodes that exist, and Karpenter neither launches nor resizes nodes for a DaemonSet.",
 			"Give the DaemonSet a higher priorityClassName so that it preempts other pods, or replace the nodes: new ones are sized for it.")
+		if strings.Contains(waiting.Message, "free ports") {
+			f.Fix = "Another pod holds its host port on those nodes. Give one of the two another port."
+		}
 	case waiting.NominatedNode != "":
 		f = notProvisionable(spec, finding.Info, "is preempting other pods on node "+text.Value(waiting.NominatedNode)+", so Karpenter launches nothing for it.",
 			"Wait for the preempted pods to end.")

@@ -48,6 +48,10 @@ func (p *prospect) describeLabel(m *miss, o *obstacle) finding.Finding {
 		if o.byVolume {
 			f.Fix = "Allow it in the pool: a volume cannot leave its zone."
 		}
+		if all := m.everything(); !m.narrow(&all, o.wanted) {
+			f.Fix = m.unoffered(key) + lo.Ternary(o.byVolume, ": a volume cannot leave its zone.", ", or change the pod.")
+			return f
+		}
 		f.Suggest(m.allowPatch(o.wanted))
 		return f
 	}
@@ -62,6 +66,20 @@ func (p *prospect) describeLabel(m *miss, o *obstacle) finding.Finding {
 		f.Fix = "Did you mean " + text.Value(meant) + "? If not: " + f.Fix
 	}
 	return f
+}
+
+// unoffered starts the fix for a value that the pool does not allow, and that no machine of its class has either.
+func (l *launcher) unoffered(key string) string {
+	class := text.Value(l.pool.Template.Class.String())
+	switch {
+	case isZone(key):
+		return "Allow it in the pool and select a subnet there in " + class
+	case l.ofMarket(key):
+		return "Allow it in the pool and select a matching capacity reservation in " + class
+	case l.catalog.Describes(key):
+		return "Allowing it would not help, since no instance type in " + l.catalog.Origin() + " has it. Check the value"
+	}
+	return "Allowing it would not help, since no machine of " + class + " has it. Add a pool with a class that does"
 }
 
 // likelyMeant returns a known label with the same name in another domain.

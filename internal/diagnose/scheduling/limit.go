@@ -146,7 +146,7 @@ func (h *headroom) reached(s *selection, pod *load, pods int) finding.Finding {
 	}
 	f.Fix = fmt.Sprintf("Free capacity in the pool, or raise the limit. This makes room for %d more of the smallest machines %s:", machines, lo.Ternary(pod == nil, which, "that fit"))
 	if machine > 0 && binding.used+machine > binding.max {
-		f.Suggest(h.raisePatch(binding.name, binding.used+min(machine*int64(machines), catalog.Plenty)))
+		f.Suggest(h.raisePatch(smallest, machines))
 	} else {
 		f.Fix = ""
 	}
@@ -164,18 +164,54 @@ func (h *headroom) binding(types *catalog.Set) limit {
 	return slices.MinFunc(h.limits, func(a, b limit) int { return cmp.Compare(left(a), left(b)) })
 }
 
-func (h *headroom) raisePatch(name corev1.ResourceName, to int64) string {
-	value := strconv.FormatInt(to, 10)
-	if name == corev1.ResourceCPU {
-		value = resource.NewMilliQuantity(to, resource.DecimalSI).String()
-	} else if inBytes(name) {
-		value = strconv.FormatInt(to>>30+1, 10) + "Gi"
+// raisePatch raises every limit that some more machines of a type would pass.
+func (h *headroom) raisePatch(i, machines int) string {
+	raised := map[corev1.ResourceName]string{}
+	for _, bound := range h.limits {
+		switch to := bound.used + min(h.counter(bound.name)(i)*int64(machines), catalog.Plenty); {
+		case to <= bound.max:
+		case bound.name == corev1.ResourceCPU:
+			raised[bound.name] = resource.NewMilliQuantity(to, resource.DecimalSI).String()
+		case inBytes(bound.name):
+			raised[bound.name] = strconv.FormatInt(to>>30+1, 10) + "Gi"
+		default:
+			raised[bound.name] = strconv.FormatInt(to, 10)
+		}
 	}
 	path := "spec.limits"
 	if h.pool.Label() == karpenter.LabelProvisioner {
 		path += ".resources"
 	}
-	return finding.MergePatch(h.pool.Ref(), path, map[corev1.ResourceName]string{name: value})
+	return finding.MergePatch(h.pool.Ref(), path, raised)
+}
+
+// OutgrowsLimit names a limit that every machine of a pool would pass, even with one of its claims gone.
+func OutgrowsLimit(v *diagnose.View, pool *karpenter.Pool, gone *karpenter.Claim) string {
+	if len(pool.Limits) == 0 {
+		return ""
+	}
+	h := headroomOf(v, pool)
+	if !h.within.Empty() || h.allowed.open || h.allowed.types.Empty() {
+		return ""
+	}
+	for _, bound := range h.limits {
+		freed, known := gone.Capacity[bound.name]
+		_, machine := h.smallest(&h.allowed.types, bound.name)
+		if known && float64(machine)*(1-memoryDoubt) > float64(bound.max-bound.used+catalog.Amount(bound.name, freed)) {
+			return string(bound.name)
+		}
+	}
+	return ""
+}
+
+// oneMoreReplica is the patch that gives a static pool another node.
+func oneMoreReplica(pool *karpenter.Pool) string {
+	wanted := *pool.Replicas + 1
+	spec := map[string]any{"replicas": wanted}
+	if most, limited := pool.Limits[resourceNodes]; limited && most.Value() < wanted {
+		spec["limits"] = map[corev1.ResourceName]string{resourceNodes: strconv.FormatInt(wanted, 10)}
+	}
+	return finding.MergePatch(pool.Ref(), "spec", spec)
 }
 
 // machinesLeft is how many more machines of a type the limits allow.

@@ -17,21 +17,41 @@ import (
 type peers struct {
 	namespaces []string
 	selector   *metav1.LabelSelector
+	// guessed is set when labels of namespaces choose them, and were not read.
+	guessed bool
+	// except names a workload whose pods are not counted.
+	except string
 }
 
 func peersOf(v *diagnose.View, pod *state.Template, term corev1.PodAffinityTerm) peers {
-	p := peers{slices.Clip(term.Namespaces), term.LabelSelector}
-	switch {
-	case term.NamespaceSelector != nil && v.Read(karpenter.KindNamespace):
-		for _, namespace := range v.Namespaces() {
-			if selects(term.NamespaceSelector, namespace.Labels) && !slices.Contains(p.namespaces, namespace.Name) {
-				p.namespaces = append(p.namespaces, namespace.Name)
-			}
+	p, selector := peers{namespaces: slices.Clip(term.Namespaces), selector: term.LabelSelector}, term.NamespaceSelector
+	consider := func(name string, labels map[string]string) {
+		if selects(selector, labels) && !slices.Contains(p.namespaces, name) {
+			p.namespaces = append(p.namespaces, name)
 		}
-	case len(p.namespaces) == 0:
+	}
+	switch {
+	case selector == nil && len(p.namespaces) == 0:
 		p.namespaces = []string{pod.Namespace}
+	case selector == nil:
+	case selector.Size() > 0 && v.Read(karpenter.KindNamespace):
+		for _, namespace := range v.Namespaces() {
+			consider(namespace.Name, namespace.Labels)
+		}
+	default: // An empty selector takes every namespace, and each has its name as a label.
+		p.guessed = selector.Size() > 0
+		for _, name := range append(namespacesWithPods(v), pod.Namespace) {
+			consider(name, map[string]string{corev1.LabelMetadataName: name})
+		}
 	}
 	return p
+}
+
+func namespacesWithPods(v *diagnose.View) []string {
+	type all struct{}
+	return state.Remember(v.Cluster, all{}, v.Revision(state.TemplateSet), func() []string {
+		return slices.Clip(lo.Uniq(lo.Map(v.Templates(""), func(r state.Replicas, _ int) string { return r.Namespace })))
+	})
 }
 
 // selects compiles only expressions, since compiling validates every key by regular expression.
@@ -59,7 +79,7 @@ func (p peers) include(pod *state.Template) bool {
 func (p peers) templates(v *diagnose.View) (found []*state.Template) {
 	for _, namespace := range p.namespaces {
 		for _, template := range v.TemplatesNear(namespace, p.selector) {
-			if selects(p.selector, template.Labels) {
+			if selects(p.selector, template.Labels) && (p.except == "" || template.Ref() != p.except) {
 				found = append(found, template)
 			}
 		}
@@ -78,7 +98,7 @@ func (r *rule) count(v *diagnose.View, d *demand) {
 	counted := func(node *state.Node) bool {
 		return (!honorsTaints || d.tolerates(node.Taints, false)) && (!honorsAffinity || d.selects(node.Labels))
 	}
-	r.partial = !v.Read(karpenter.KindNode) || r.kind != spreadRule && !v.Read(karpenter.KindPod)
+	r.partial = r.peers.guessed || !v.Read(karpenter.KindNode) || r.kind != spreadRule && !v.Read(karpenter.KindPod)
 	if r.key != corev1.LabelHostname {
 		known := domainsOf(v, r.key)
 		r.partial = r.partial || known.partial

@@ -23,10 +23,12 @@ import (
 type Pod struct {
 	*state.Template
 	Volumes []state.PodVolume
+	// Anew says that the pod takes the place of its workload's present ones, which its rules then do not count.
+	Anew bool
 }
 
 // PodOf describes a pod that exists.
-func PodOf(pod *state.Pod) Pod { return Pod{pod.Template, pod.Volumes()} }
+func PodOf(pod *state.Pod) Pod { return Pod{Template: pod.Template, Volumes: pod.Volumes()} }
 
 // demand is a pod's needs in the form that is matched against pools.
 type demand struct {
@@ -161,14 +163,5 @@ func (l load) plus(other load) load {
 
 // clash returns a host port that both loads need.
 func (l load) clash(other load) (corev1.ContainerPort, bool) {
-	everywhere := func(ip string) bool { return ip == "" || ip == "0.0.0.0" || ip == "::" }
-	for _, a := range l.ports {
-		for _, b := range other.ports {
-			if a.HostPort == b.HostPort && cmp.Or(a.Protocol, corev1.ProtocolTCP) == cmp.Or(b.Protocol, corev1.ProtocolTCP) &&
-				(a.HostIP == b.HostIP || everywhere(a.HostIP) || everywhere(b.HostIP)) {
-				return a, true
-			}
-		}
-	}
-	return corev1.ContainerPort{}, false
+	return state.PortClash(l.ports, other.ports)
 }

@@ -144,6 +144,17 @@ func FitsPool(v *diagnose.View, pod Pod, pool *karpenter.Pool) Verdict {
 	return best
 }
 
+// FitsNodesOf is [FitsPool] for a pod that has a place in the pool, which a static pool's replacements keep for it.
+func FitsNodesOf(v *diagnose.View, pod Pod, pool *karpenter.Pool) Verdict {
+	if !pool.Static() {
+		return FitsPool(v, pod, pool)
+	}
+	dynamic := *launcherOf(v, pool)
+	dynamic.pool = new(*pool)
+	dynamic.pool.Replicas = nil
+	return dynamic.bestFit(demandOf(v, pod.Needs), volumesOf(v, pod))
+}
+
 func (l *launcher) bestFit(d *demand, volumes *volumes) Verdict {
 	best := No
 	for i := range d.steps {

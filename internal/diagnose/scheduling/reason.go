@@ -112,7 +112,7 @@ func (p *prospect) describe(m *miss) finding.Finding {
 		f = finding.Finding{
 			Code: finding.NodePoolLimitReached, Subject: pool.Ref(),
 			Summary: fmt.Sprintf("NodePool %s is static: it keeps %s and launches none for pending pods.", pool.Name, text.Count(int(*pool.Replicas), "node")),
-			Fix:     "Raise its replicas, or add a NodePool without replicas for these pods.", Commands: []string{finding.MergePatch(pool.Ref(), "spec.replicas", *pool.Replicas+1)},
+			Fix:     "Raise its replicas, or add a NodePool without replicas for these pods.", Commands: []string{oneMoreReplica(pool)},
 		}
 		f.Add(pool.Ref(), "spec.replicas", strconv.FormatInt(*pool.Replicas, 10))
 	case poolTerminating:

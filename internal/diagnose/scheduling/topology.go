@@ -45,9 +45,12 @@ const (
 	antiAffinityRule ruleKind = "pod anti-affinity"
 )
 
-func rulesOf(v *diagnose.View, pod *state.Template) (rules []*rule) {
+func rulesOf(v *diagnose.View, of Pod) (rules []*rule) {
+	pod := of.Template
 	add := func(r *rule) {
-		r.self = r.peers.include(pod)
+		if r.self = r.peers.include(pod); of.Anew {
+			r.peers.except = pod.Ref()
+		}
 		rules = append(rules, r)
 	}
 	for i, spread := range pod.TopologySpread {
@@ -60,7 +63,7 @@ func rulesOf(v *diagnose.View, pod *state.Template) (rules []*rule) {
 				selector = metav1.AddLabelToSelector(selector, key, value)
 			}
 		}
-		add(&rule{kind: spreadRule, key: spread.TopologyKey, spread: &pod.TopologySpread[i], peers: peers{[]string{pod.Namespace}, selector}})
+		add(&rule{kind: spreadRule, key: spread.TopologyKey, spread: &pod.TopologySpread[i], peers: peers{namespaces: []string{pod.Namespace}, selector: selector}})
 	}
 	if pod.Affinity != nil && pod.Affinity.PodAffinity != nil {
 		for _, term := range pod.Affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution {

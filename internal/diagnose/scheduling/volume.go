@@ -74,7 +74,11 @@ func (all *volumes) missing(v *diagnose.View, kind karpenter.Kind) bool {
 func (all *volumes) add(v *diagnose.View, namespace string, volume state.PodVolume) (cause, fix string) {
 	switch claim := v.VolumeClaim(namespace, volume.Claim); {
 	case claim == nil && volume.Ephemeral:
-		return all.addClass(v, orDefaultClass(v, volume.StorageClass), false)
+		class := orDefaultClass(v, volume.StorageClass)
+		if class == "" && volume.StorageClass == nil && all.missing(v, karpenter.KindStorageClass) {
+			return "would have no storage class, since none is the default", "Give the claim's template a storageClassName, or mark a StorageClass as the default."
+		}
+		return all.addClass(v, class, false)
 	case claim == nil && all.missing(v, karpenter.KindVolumeClaim):
 		return "does not exist", "Create the claim in the pod's namespace, or correct claimName in the pod's volumes."
 	case claim == nil:
@@ -97,7 +101,7 @@ func orDefaultClass(v *diagnose.View, name *string) string {
 		return *name
 	}
 	for _, class := range v.StorageClasses() {
-		if class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" {
+		if class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" || class.Annotations["storageclass.beta.kubernetes.io/is-default-class"] == "true" {
 			return class.Name
 		}
 	}

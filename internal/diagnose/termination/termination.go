@@ -159,7 +159,11 @@ func deletedNodes(v *diagnose.View, hosts []*disruption.Profile) string {
 }
 
 func patienceOf(v *diagnose.View, host state.Host) string {
-	if deadline := Deadline(host); !deadline.IsZero() {
+	deadline := Deadline(host)
+	if repair := RepairAt(v, host); repair.After(v.Now) && (deadline.IsZero() || repair.Before(deadline)) {
+		return "The node is unhealthy, so at " + text.When(repair, v.Now) + " repair deletes its pods regardless."
+	}
+	if !deadline.IsZero() {
 		return "Karpenter stops waiting at " + text.When(deadline, v.Now) + ", and deletes each pod its own grace period before that."
 	}
 	return "With no terminationGracePeriod on the claim, Karpenter waits as long as that lasts."

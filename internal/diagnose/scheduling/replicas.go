@@ -1,0 +1,49 @@
+package scheduling
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
+)
+
+// mostSpread is enough replicas to fill every domain several times, so a rule that stops any stops one of these.
+const mostSpread = 60
+
+// Spread places replicas one after another by their required rules about each other. It returns how
+// many get a node, and why the next does not. The reason is nil when those rules stop none, or may not.
+func Spread(v *diagnose.View, pod Pod, replicas int) (placed int, why *finding.Finding) {
+	rules := rulesOf(v, pod)
+	mutual := slices.DeleteFunc(slices.Clone(rules), func(r *rule) bool {
+		return !r.self || r.kind == affinityRule || r.key == corev1.LabelHostname
+	})
+	if len(mutual) == 0 {
+		return replicas, nil
+	}
+	volumes := volumesOf(v, pod)
+	for placed := range min(replicas, mostSpread) {
+		c := chooseUnder(v, pod, volumes, rules)
+		if c.pool == nil {
+			if refusal := c.refusal(v, replicas-placed); refusal[0].Code == finding.PodTopologyUnsatisfiable {
+				return placed, &refusal[0]
+			}
+			break
+		}
+		for _, r := range mutual {
+			domains := c.offered(requirement.Canonical(r.key))
+			if r.partial || len(domains) == 0 {
+				return replicas, nil
+			}
+			r.counts[domains[0]]++
+		}
+	}
+	return replicas, nil
+}
+
+// Selects reports whether a term of a pod's affinity is met by another pod.
+func Selects(v *diagnose.View, pod Pod, term corev1.PodAffinityTerm, other Pod) bool {
+	return peersOf(v, pod.Template, term).include(other.Template)
+}
