@@ -102,6 +102,24 @@ func TestSearchFoldsAndMatchesWholeNames(t *testing.T) {
 	}
 }
 
+func TestAPoolsNameIsNotFoundInOtherNames(t *testing.T) {
+	tail := fileOf(line(0, "spot-bcdfg") + line(1, "spot-arm64") + `{"level":"INFO","message":"launched nodeclaim","capacity-type":"spot","Pod":{"name":"a","namespace":"spot"}}`)
+	found, err := tail.Search(t.Context(), Query{Names: []string{"spot"}, Prefix: "spot-"}, false)
+	require.NoError(t, err)
+	assert.Equal(t, 1, found.Matches)
+}
+
+func TestDisruptionsFoldByTheirReason(t *testing.T) {
+	var log strings.Builder
+	for i, reason := range []string{"Drifted", "Empty", "Drifted"} {
+		fmt.Fprintf(&log, `{"level":"INFO","message":"disrupting node(s)","command":"%s/%d: delete: [node-%[2]d]"}`+"\n", reason, i)
+	}
+	found, err := fileOf(log.String()).Search(t.Context(), Query{}, false)
+	require.NoError(t, err)
+	require.Len(t, found.Groups, 2)
+	assert.Equal(t, 3, found.Matches)
+}
+
 func TestALogLargerThanTheBoundIsStillSearchedWhole(t *testing.T) {
 	tail := fileOf(line(0, "first") + strings.Repeat(line(1, strings.Repeat("x-", 10_000)), 700))
 	found, err := tail.Search(t.Context(), Query{Names: []string{"first"}}, false)

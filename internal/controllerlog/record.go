@@ -128,8 +128,12 @@ func (r *record) entry(stream string) Entry {
 			value = redact.Hidden
 		}
 		content.WriteString(beforeField + text.Cap(text.Clean(f.name), 80) + beforeValue + value)
-		if f.name == "error" || f.name == "reason" || f.name == "controller" || f.name == "messageKind" {
+		switch f.name {
+		case "error", "reason", "controller", "messageKind":
 			shape.Write(r.appendShape(nil, value))
+		case "command": // Newer releases give a disruption's reason only here: "Drifted/ID: ...".
+			reason, _, _ := strings.Cut(value, "/")
+			shape.Write(r.appendShape(nil, reason))
 		}
 	}
 	return Entry{Time: r.time, Level: r.level, Stream: stream, content: content.String(), shape: shape.Sum64()}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
 )
 
 // Query selects entries. The zero value selects all.
@@ -106,7 +108,7 @@ func appendLower(to []byte, s string) []byte {
 	return to
 }
 
-// hasWord reports whether content has a word that is start and so many more characters.
+// hasWord reports whether content has a word that is start and so many more generated characters.
 // A node's name also matches without its domain.
 func hasWord(content, start string, more int) bool {
 	for from := 0; start != ""; {
@@ -119,7 +121,9 @@ func hasWord(content, start string, more int) bool {
 		for end < len(content) && inName(rune(content[end])) && content[end] != '.' {
 			end++
 		}
-		if end-from == more && (at == 0 || !inName(rune(content[at-1]))) {
+		// "default" before a slash is a namespace, and "spot" may be no name at all.
+		other := strings.HasPrefix(content[end:], "/") || strings.HasSuffix(content[:at], "capacity-type"+beforeValue)
+		if end-from == more && text.Generated(content[from:end]) && !other && (at == 0 || !inName(rune(content[at-1]))) {
 			return true
 		}
 	}

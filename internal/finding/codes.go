@@ -260,7 +260,7 @@ var (
 		"Nothing bounds how much a pool launches.",
 		"Set spec.limits.")
 	AuditLimitNear = define("audit.limit_near",
-		"A pool uses 90% or more of a limit, past which it can neither grow nor replace a node.",
+		"A pool uses 90% or more of a limit, at which it cannot grow.",
 		"Raise the limit.")
 	AuditBudgetNeverAllows = define("audit.budget_never_allows",
 		"A pool's budgets allow no node to be disrupted for some reason, at any time.",

@@ -30,6 +30,8 @@ type Needs struct {
 	GracePeriodSeconds *int64
 	// UsesDRA is set when the pod claims devices through dynamic resource allocation.
 	UsesDRA bool
+	// Finishes is set on a pod that is meant to end, as a Job's or a CI runner's is.
+	Finishes bool
 
 	id digest
 }
@@ -41,7 +43,7 @@ func schedulingSpec(spec *corev1.PodSpec) *corev1.PodSpec {
 		Overhead: spec.Overhead, Resources: spec.Resources,
 		NodeSelector: spec.NodeSelector, Affinity: spec.Affinity, Tolerations: spec.Tolerations, TopologySpreadConstraints: spec.TopologySpreadConstraints,
 		SchedulerName: spec.SchedulerName, SchedulingGates: spec.SchedulingGates, Priority: spec.Priority, PriorityClassName: spec.PriorityClassName,
-		TerminationGracePeriodSeconds: spec.TerminationGracePeriodSeconds,
+		TerminationGracePeriodSeconds: spec.TerminationGracePeriodSeconds, RestartPolicy: spec.RestartPolicy,
 	}
 	if len(spec.ResourceClaims) > 0 {
 		reduced.ResourceClaims = make([]corev1.PodResourceClaim, 1)
@@ -91,6 +93,7 @@ func newNeeds(spec *corev1.PodSpec, id digest) *Needs {
 		NodeSelector: spec.NodeSelector, Affinity: spec.Affinity, Tolerations: spec.Tolerations, TopologySpread: spec.TopologySpreadConstraints,
 		SchedulerName: spec.SchedulerName, PriorityClassName: spec.PriorityClassName, GracePeriodSeconds: spec.TerminationGracePeriodSeconds,
 		UsesDRA: len(spec.ResourceClaims) > 0, id: id,
+		Finishes: spec.RestartPolicy == corev1.RestartPolicyNever || spec.RestartPolicy == corev1.RestartPolicyOnFailure,
 	}
 	if spec.Priority != nil {
 		needs.Priority = *spec.Priority

@@ -154,3 +154,6 @@ func Taints(taints []corev1.Taint) []string {
 	}
 	return spelled
 }
+
+// Generated reports whether Kubernetes may have made up the end of a name, which it does without vowels.
+func Generated(suffix string) bool { return strings.Trim(suffix, "bcdfghjklmnpqrstvwxz2456789") == "" }

@@ -64,6 +64,24 @@ func TestAuditFindsEachSettingAndIsSilentOnItsNearMiss(t *testing.T) {
 		},
 		{name: "one spot type", bend: editing(pool, requiring(oneType)), findings: one("warning audit.spot_few_types"), says: []string{"only 1 instance type", `"m7i.large"`}},
 		{name: "one spot zone", bend: editing(pool, requiring(oneZone)), findings: one("warning audit.spot_one_zone"), says: []string{`"op":"remove","path":"/spec/template/spec/requirements/0"`}},
+		{name: "a pool for each zone", bend: func(s *sketch) {
+			s.edit(pool, requiring(oneZone))
+			s.pool("web-b", limited, requiring("{key: topology.kubernetes.io/zone, operator: In, values: [us-east-1b]}"))
+		}},
+		{
+			name: "one GPU family", bend: editing(pool, requiring("{key: karpenter.k8s.aws/instance-family, operator: In, values: [p4d]}")),
+			findings: one("warning audit.spot_few_types likely"), says: []string{"other families with accelerators"},
+		},
+		{name: "past a limit", bend: editing(pool, "status: {resources: {cpu: 102}}"), findings: one("warning audit.limit_near"), says: []string{"launches no replacement"}},
+		{
+			name: "a window that a closed budget hides", bend: editing(pool, withBudgets("{nodes: '0'}, {nodes: 20%, schedule: '0 2 * * *', duration: 3h}")),
+			findings: one("warning audit.budget_never_allows"), says: []string{"The smallest active budget wins"},
+		},
+		{
+			name: "a freeze beside a window without an end", findings: one("warning audit.budget_never_allows"), says: []string{`'[{"op":"replace","path":"/spec/disruption/budgets/1/nodes","value":"1"}]'`},
+			bend: editing(pool, withBudgets("{nodes: '0', schedule: '0 9 * * 1-5', duration: 8h}, {nodes: '0', schedule: '@daily', duration: 24h}")),
+		},
+		{name: "an opt-out of a pod that will finish", bend: editing("Pod/apps/shop-1", optOut, "spec: {restartPolicy: Never}")},
 		{name: "one type and zone on demand", bend: editing(pool, requiring(oneType+", "+oneZone+", "+onDemand))},
 		{name: "no queue", bend: editing(controller, controllerWith("1.14.1", "[]")), findings: one("warning audit.no_interruption_queue likely")},
 		{name: "queue from a reference", bend: editing(controller, controllerWith("1.14.1", "[{name: INTERRUPTION_QUEUE, valueFrom: {secretKeyRef: {key: q}}}]")), says: []string{"enough: the interruption queue"}},

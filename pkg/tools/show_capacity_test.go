@@ -51,3 +51,11 @@ status: {providerID: "aws:///a/i-1", allocatable: {cpu: "2"}}`))
 	assert.Equal(t, capacityLoad{Allocatable: 2}, a.Total.CPU)
 	assert.Zero(t, a.Sparse)
 }
+
+func TestANodeWhoseGPUSlicesAreTakenIsNotIdle(t *testing.T) {
+	s := newSketch(t)
+	twoIdleNodes(s)
+	s.edit("Node/web-1", "status: {allocatable: {nvidia.com/mig-3g.20gb: 2}}")
+	s.edit("Pod/apps/shop-1", "spec: {containers: [{name: main, resources: {requests: {nvidia.com/mig-3g.20gb: 2}}}]}")
+	assert.Len(t, capacityOf(t, s.open()).Emptiest, 1)
+}

@@ -141,3 +141,15 @@ func TestHistoryDoesNotTakeKarpentersLabelForTheCloudsError(t *testing.T) {
 	fail(0, "with fleet error(s), VcpuLimitExceeded")
 	assert.Contains(t, n.ask(t).finding(t, finding.HistoryLaunchLoop).Summary, "launch.quota_exceeded")
 }
+
+func TestHistoryKnowsAWorkloadByEveryFormOfItsPodsNames(t *testing.T) {
+	long := strings.Repeat("operator-", 5) + "main"
+	for workload, pod := range map[string]string{
+		"train": "train-3-b4n9q", "report": "report-29803512-b4n9q", long: (long + "-5d8f7c9b6d")[:58] + "x2x7k", long + "-and-longer": (long + "-and-longer")[:58] + "x2x7k",
+	} {
+		var n night
+		n.event(0, "Node", "n-1", "DisruptionTerminating", "Disrupting Node: Underutilized")
+		n.event(1, "Pod", pod, "Evicted", "Evicted pod: Underutilized")
+		assert.Contains(t, n.ask(t, "workload", workload).codes(), finding.HistoryPodsEvicted, pod)
+	}
+}

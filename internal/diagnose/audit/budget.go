@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -48,20 +49,33 @@ func neverAllows(p *pass, pool *karpenter.Pool) *finding.Finding {
 	default:
 		f.Severity = finding.Info
 	}
+	if window, found := lo.Find(budgets, func(b karpenter.Budget) bool { return b.Schedule != "" && !closes(b, closed) && bearsOn(b, closed) }); found &&
+		slices.ContainsFunc(budgets, func(b karpenter.Budget) bool { return b.Schedule == "" && closes(b, closed) }) {
+		f.Fix = "The smallest active budget wins, so " + disruption.SpellBudget(window) + " never applies. For a maintenance window, give the budget of 0 a schedule that covers the rest of the time."
+		return f
+	}
 	f.Fix = "Allow one node at a time, unless this is a deliberate freeze:"
-	f.Suggest(finding.JSONPatch(pool.Ref(), openBudgets(budgets, closed)...))
+	f.Suggest(finding.JSONPatch(pool.Ref(), openBudgets(budgets, closed, p.Now)...))
 	return f
 }
 
-// openBudgets raises the budgets of zero that always apply, and else those whose windows leave no gap.
-func openBudgets(budgets []karpenter.Budget, closed []string) []finding.Operation {
+func bearsOn(budget karpenter.Budget, reasons []string) bool {
+	return budget.Reasons == nil || lo.Some(budget.Reasons, reasons)
+}
+
+func closes(budget karpenter.Budget, reasons []string) bool {
+	return strings.Trim(budget.Nodes, "0%") == "" && bearsOn(budget, reasons)
+}
+
+// openBudgets raises the budgets of zero that always apply, and else those whose windows together leave no gap.
+func openBudgets(budgets []karpenter.Budget, closed []string, now time.Time) []finding.Operation {
 	var always, scheduled []finding.Operation
 	for i, budget := range budgets {
-		if strings.Trim(budget.Nodes, "0%") != "" || budget.Reasons != nil && !lo.Some(budget.Reasons, closed) {
+		if !closes(budget, closed) {
 			continue
 		}
 		raise := finding.Operation{Op: "replace", Path: budgetsPath + strconv.Itoa(i) + "/nodes", Value: "1"}
-		if budget.Schedule == "" {
+		if disruption.Unbroken(budget, now) {
 			always = append(always, raise)
 		} else {
 			scheduled = append(scheduled, raise)

@@ -62,7 +62,10 @@ func nearALimit(_ *pass, pool *karpenter.Pool) *finding.Finding {
 		if limit.IsZero() || share < nearShare {
 			continue
 		}
-		f := warning(finding.AuditLimitNear, pool.Ref(), fmt.Sprintf("%s %s uses %.0f%% of its %s limit. At the limit it can neither grow nor launch a node's replacement.", pool.Type.Kind, pool.Name, math.Floor(100*share), text.Value(string(name))))
+		f := warning(finding.AuditLimitNear, pool.Ref(), fmt.Sprintf("%s %s uses %.0f%% of its %s limit. At the limit it cannot grow.", pool.Type.Kind, pool.Name, math.Floor(100*share), text.Value(string(name))))
+		if share > 1 {
+			f.Summary += " Past it, it launches no replacement for a node either."
+		}
 		f.Add(pool.Ref(), limitsPath(pool), fmt.Sprintf("%s %s, of which %s in use", name, text.Quantity(name, limit), text.Quantity(name, used)))
 		f.Fix = "Raise it, unless it is meant to cap this pool:"
 		f.Suggest(finding.MergePatch(pool.Ref(), limitsPath(pool), map[corev1.ResourceName]string{name: halfAsMuchAgain(name, used, limit)}))

@@ -90,6 +90,8 @@ func fewSpotTypes(p *pass, pool *karpenter.Pool) *finding.Finding {
 	if at, similar := p.widen(pool, allowed); len(similar) > allowed.Types {
 		f.Fix = "Allow more types of the same size and a like price:"
 		f.Suggest(finding.JSONPatch(pool.Ref(), finding.Operation{Op: "replace", Path: requirement.PatchPath(pool, at) + "/values", Value: similar}))
+	} else if ordinary := allowed.Set.Where(func(i int) bool { return !allowed.Catalog.Accelerated(i) }); ordinary.Empty() {
+		f.Fix = "Allow other families with accelerators that suit its pods, or on-demand to fall back on."
 	} else if at := p.narrowest(pool, allowed.Catalog); at >= 0 {
 		f.Fix = "Loosen " + text.Value(requirement.Spell(pool.Template.Requirements[at])) + ", which rules out the most types, or drop it:"
 		f.Suggest(finding.JSONPatch(pool.Ref(), finding.Operation{Op: "remove", Path: requirement.PatchPath(pool, at)}))
@@ -146,12 +148,23 @@ func (p *pass) narrowest(pool *karpenter.Pool, c *catalog.Catalog) int {
 	return best
 }
 
+// hasSiblingBeyond reports a pool for the same pods in another zone, as where each zone has its own.
+func (p *pass) hasSiblingBeyond(pool *karpenter.Pool, zone string) bool {
+	rest := func(of *karpenter.Pool) string {
+		return p.Declared(of).Without(corev1.LabelTopologyZone).Without(provider.AWSZoneIDLabel).String()
+	}
+	return slices.ContainsFunc(p.Pools(), func(other *karpenter.Pool) bool {
+		return other != pool && !paused(other) && slices.Equal(other.Template.Taints, pool.Template.Taints) && rest(other) == rest(pool) &&
+			slices.ContainsFunc(scheduling.Allowed(p.View, other).Zones, func(offered string) bool { return offered != zone })
+	})
+}
+
 func oneSpotZone(p *pass, pool *karpenter.Pool) *finding.Finding {
 	if !p.usesSpot(pool) {
 		return nil
 	}
 	zones := scheduling.Allowed(p.View, pool).Zones
-	if len(zones) != 1 {
+	if len(zones) != 1 || p.hasSiblingBeyond(pool, zones[0]) {
 		return nil
 	}
 	f := warning(finding.AuditSpotOneZone, pool.Ref(), fmt.Sprintf("NodePool %s uses spot in %s only, where one shortage can take all its nodes.", pool.Name, text.Value(zones[0])))

@@ -31,7 +31,8 @@ func Ratio(part, whole int64) float64 {
 
 func gpusIn(resources corev1.ResourceList) (gpus int64) {
 	for name, amount := range resources {
-		if strings.HasSuffix(string(name), "/gpu") || name == "aws.amazon.com/neuron" || name == "habana.ai/gaudi" {
+		switch device := string(name); {
+		case strings.HasSuffix(device, "/gpu"), device == "nvidia.com/gpu.shared", strings.HasPrefix(device, "nvidia.com/mig-"), device == "aws.amazon.com/neuron", device == "habana.ai/gaudi":
 			gpus += amount.Value()
 		}
 	}

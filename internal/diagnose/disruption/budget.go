@@ -91,6 +91,13 @@ func LimitAt(budgets []karpenter.Budget, reason Reason, size int, at time.Time) 
 	return entriesOf(budgets, reason, size).at(at)
 }
 
+// Unbroken reports whether a budget applies without a gap for the next eight days.
+func Unbroken(budget karpenter.Budget, now time.Time) bool {
+	schedule, err := ScheduleOf(budget)
+	end := now.AddDate(0, 0, 8)
+	return err == nil && schedule.Active(now) && !schedule.nextChange(now, end).Before(end)
+}
+
 // Step is a limit and the moment from which it holds.
 type Step struct {
 	From time.Time

@@ -68,7 +68,7 @@ func (h *Hold) describePod(v *diagnose.View, f *finding.Finding) {
 	case optOut.For > 0:
 		f.Summary += " for " + text.Duration(optOut.For) + " from its start, which is yet to come"
 		f.Fix = "Wait, or release a pod now:"
-	case pod.Workload.Kind == "Pod" || pod.Workload.Kind == "Job":
+	case pod.Workload.Kind == "Pod" || finishes(pod):
 		f.Fix = "Wait for the pod to finish, or release it:"
 	default:
 		f.Fix = "Remove the annotation from its pod template, or release one pod:"
@@ -93,13 +93,15 @@ func (h *Hold) describeOverlap(f *finding.Finding) {
 func (h *Hold) Passing(v *diagnose.View) bool {
 	switch h.Kind {
 	case HeldByPod:
-		return OptOutOf(v, h.Pod.Template).For > 0 || h.Pod.Workload.Kind == "Job"
+		return OptOutOf(v, h.Pod.Template).For > 0 || finishes(h.Pod)
 	case HeldByPDB:
 		return CheckPDB(v, h.PDBs[0]).recovering(v.Now)
 	case HeldByNode, HeldByTwoPDBs:
 	}
 	return false
 }
+
+func finishes(pod *state.Pod) bool { return pod.Finishes || pod.Workload.Kind == "Job" }
 
 // FoldHolds sums up the holds for which there is no room, in one finding of the first one's code.
 func FoldHolds(holds []*Hold, effect string) finding.Finding {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
 )
 
 // loss is a pod that was ended.
@@ -25,20 +26,35 @@ type loss struct {
 
 // workloadNamedBy takes off what controllers append to a workload's name to name a pod.
 func workloadNamedBy(pod string) string {
-	// Kubernetes generates names without vowels.
-	const generated, digits = "bcdfghjklmnpqrstvwxz2456789", "0123456789"
-	without := func(name, alphabet string, least, most int) string {
-		dash := strings.LastIndexByte(name, '-')
-		if suffix := name[dash+1:]; dash > 0 && len(suffix) >= least && len(suffix) <= most && strings.Trim(suffix, alphabet) == "" {
-			return name[:dash]
-		}
-		return name
+	if owner := withoutSuffix(pod, text.Generated, 5, 5); owner != pod {
+		return withoutSuffix(owner, text.Generated, 6, 10) // a ReplicaSet's hash
 	}
-	if owner := without(pod, generated, 5, 5); owner != pod {
-		return without(owner, generated, 6, 10) // a ReplicaSet's hash
-	}
-	return without(pod, digits, 1, 6)
+	return withoutSuffix(pod, numeric, 1, 6)
 }
+
+// mayOwn reports the other names that a workload's pod can have: with a Job's index or a CronJob's
+// time in it, or cut to length.
+func mayOwn(workload, pod string) bool {
+	const longest, kept = 63, 58
+	if len(pod) == longest && text.Generated(pod[kept:]) {
+		hash, named := strings.CutPrefix(pod[:kept], workload+"-")
+		if named && text.Generated(strings.TrimSuffix(hash, "-")) || strings.HasPrefix(workload, pod[:kept]) {
+			return true
+		}
+	}
+	owner := withoutSuffix(pod, text.Generated, 5, 5)
+	return owner != pod && withoutSuffix(owner, numeric, 1, 10) == workload
+}
+
+func withoutSuffix(name string, matches func(string) bool, least, most int) string {
+	dash := strings.LastIndexByte(name, '-')
+	if suffix := name[dash+1:]; dash > 0 && len(suffix) >= least && len(suffix) <= most && matches(suffix) {
+		return name[:dash]
+	}
+	return name
+}
+
+func numeric(s string) bool { return strings.Trim(s, "0123456789") == "" }
 
 // losses returns the pods that a query selects, oldest first.
 func (f *fleet) losses(q *Query) []*loss {

@@ -34,11 +34,11 @@ func (q *Query) covers(from, to int64) bool {
 }
 
 func (q *Query) mayBePod(namespace, pod string) bool {
-	return (q.Namespace == "" || namespace == q.Namespace) && strings.HasPrefix(pod, q.Workload)
+	return (q.Namespace == "" || namespace == q.Namespace) && (strings.HasPrefix(pod, q.Workload) || mayOwn(q.Workload, pod))
 }
 
 func (q *Query) selectsPod(namespace, pod, workload string) bool {
-	return q.mayBePod(namespace, pod) && (q.Workload == "" || q.Workload == workload || q.Workload == pod)
+	return q.mayBePod(namespace, pod) && (q.Workload == "" || q.Workload == workload || q.Workload == pod || mayOwn(q.Workload, pod))
 }
 
 // Story is the answer to a query.
