@@ -126,7 +126,7 @@ var awsCommands = map[Lookup]string{
 	Offerings:      "aws ec2 describe-instance-type-offerings --location-type availability-zone --filters Name=instance-type,Values={type}",
 	Quotas:         "aws service-quotas list-service-quotas --service-code ec2 --query 'Quotas[].[QuotaCode,Value,QuotaName]' --output text",
 	FreeAddresses:  "aws ec2 describe-subnets --query 'Subnets[].[SubnetId,AvailabilityZone,AvailableIpAddressCount]' --subnet-ids {subnets}",
-	DeniedCalls:    "aws cloudtrail lookup-events --max-results 5 --lookup-attributes AttributeKey=EventName,AttributeValue=CreateFleet",
+	DeniedCalls:    "aws cloudtrail lookup-events --max-results 5 --lookup-attributes AttributeKey=EventName,AttributeValue={call}",
 	Subnets:        "aws ec2 describe-subnets {filters}",
 	SecurityGroups: "aws ec2 describe-security-groups {filters}",
 	Images:         "aws ec2 describe-images --include-deprecated {filters}",

@@ -94,7 +94,7 @@ const (
 	Offerings                    // takes type
 	Quotas                       // takes nothing
 	FreeAddresses                // takes subnets
-	DeniedCalls                  // takes nothing
+	DeniedCalls                  // takes call
 	Subnets                      // takes filters
 	SecurityGroups               // takes filters
 	Images                       // takes filters

@@ -411,3 +411,13 @@ func TestAWorkloadsHostsAreFoundWithoutNodes(t *testing.T) {
 	s.drop("Node")
 	require.Contains(t, mustCall(t, s.open(), "explain_disruption", "namespace", "apps").Text, "2 pods on 2 nodes")
 }
+
+func TestConsolidationCountsOnNoPoolThatIsAtItsLimit(t *testing.T) {
+	for limit, says := range map[string]string{"100": "2 free to go", "0": "2 needed as is"} {
+		s := newSketch(t)
+		twoFullNodes(s)
+		s.pool("cheap", "spec: {weight: 50, limits: {cpu: "+limit+"}}", requiring(
+			"{key: karpenter.k8s.aws/instance-family, operator: In, values: [c6a]}, {key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}"))
+		require.Contains(t, mustCall(t, s.open(), "explain_disruption").Text, says)
+	}
+}

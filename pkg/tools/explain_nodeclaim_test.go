@@ -130,3 +130,10 @@ func TestUserDataInAnErrorIsHidden(t *testing.T) {
 		assert.NotContains(t, r.Text+string(r.JSON), "canary-")
 	}
 }
+
+func TestAFailedLaunchPointsToTheRestOfItsError(t *testing.T) {
+	cut := failureEventOf("general-gone", "InsufficientCapacityError", minuteAgo, "with fleet error(s), InsufficientInstanceCapacity: We currently do not ha...")
+	assert.Contains(t, mustCall(t, recordedCluster(t, "healthy", cut), "explain_nodeclaim", "name", "general-gone").Text, "Karpenter cut the message")
+	denied := claimWith(minuteAgo, awsClassRef, `conditions: [{type: Launched, status: Unknown, reason: Unauthorized, message: "Error getting launch template configs: User is not authorized"}]`)
+	assert.Contains(t, mustCall(t, recordedCluster(t, "healthy", denied), "explain_nodeclaim", "name", "general-new").Text, "AttributeValue=CreateLaunchTemplate")
+}

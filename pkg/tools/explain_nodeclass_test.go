@@ -26,6 +26,8 @@ func TestAClassIsExplainedByItsLeafCondition(t *testing.T) {
 			[]finding.Code{finding.NodeClassNoImages}, "--owners self amazon --filters 'Name=name,Values=golden-*'"},
 		{aws, tenMinutesAgo, `status: {conditions: [{type: Ready, status: "False"}, {type: ValidationSucceeded, status: "False", reason: RunInstancesAuthCheckFailed}]}`,
 			[]finding.Code{finding.NodeClassValidationFailed}, "controller's role"},
+		{aws, tenMinutesAgo, `status: {conditions: [{type: Ready, status: "False"}, {type: ValidationSucceeded, status: "False", reason: ClusterCIDRResolutionFailed}]}`,
+			[]finding.Code{finding.NodeClassValidationFailed}, "eks:DescribeCluster"},
 		{aws, tenMinutesAgo, `status: {conditions: [{type: SubnetsReady, status: "True"}, {type: InstanceProfileReady, ` + waiting + tenMinutesAgo + `}]}`,
 			[]finding.Code{finding.NodeClassNotReady}, "InstanceProfileReady"},
 		{aws, tenMinutesAgo, `status: {conditions: [{type: Ready, status: "True", observedGeneration: 1}]}`, []finding.Code{finding.NodeClassStale}, "(likely)"},

@@ -16,6 +16,10 @@ func spreadByZone(app, more string) string {
 	return fmt.Sprintf("topologySpreadConstraints: [{%smaxSkew: 1, topologyKey: %s, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: %s}}}]", more, zoneLabel, app)
 }
 
+func withClaims(statefulSet string) string {
+	return strings.Replace(statefulSet, "selector:", "volumeClaimTemplates: [{metadata: {name: data}}], selector:", 1)
+}
+
 // inBothZones runs a pod of a workload on each of twoNodes.
 func inBothZones(app, spec string) func(*sketch) {
 	return func(s *sketch) {
@@ -33,6 +37,12 @@ func TestPreviewOfRulesBetweenPods(t *testing.T) {
 	}
 	onlyZoneA := patching("NodePool", "web", requiring("{key: "+zoneLabel+", operator: In, values: [us-east-1a]}"))
 	besideCache := "affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: " + zoneLabel + ", labelSelector: {matchLabels: {app: cache}}%s}]}}"
+	withVolumes := func(s *sketch) {
+		for i, zone := range []string{"us-east-1a", "us-east-1b"} {
+			s.add("v1", "PersistentVolumeClaim", fmt.Sprint("apps/data-new-", i), "{spec: {volumeName: "+zone+"}, status: {phase: Bound}}")
+			s.add("v1", "PersistentVolume", zone, "spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: "+zoneLabel+", operator: In, values: ["+zone+"]}]}]}}}")
+		}
+	}
 	port := func(s *sketch) {
 		s.edit("Pod/apps/shop-1", "spec: {containers: [{name: main, ports: [{containerPort: 9100, hostPort: 9100}]}]}")
 	}
@@ -42,6 +52,7 @@ func TestPreviewOfRulesBetweenPods(t *testing.T) {
 		{name: "a spread", bend: asIs, arguments: deployment(500, spreadByZone("new", "")), findings: []string{fits}},
 		{name: "too few domains", bend: asIs, arguments: deployment(6, spreadByZone("new", "minDomains: 3, ")), findings: []string{partly}, says: []string{"Only 2 of 6 pods"}},
 		{name: "its own running pods", bend: inBothZones("new", apartByZone("new")), arguments: deployment(2, apartByZone("new")), findings: []string{fits}, says: []string{"maxUnavailable of at least 1"}},
+		{name: "a volume in each zone", findings: []string{fits}, bend: withVolumes, arguments: []any{"manifests", withClaims(workloadOf("StatefulSet", 2, apartByZone("new")+", ", "cpu: 1"))}},
 		{name: "another workload's", bend: inBothZones("old", ""), arguments: deployment(1, apartByZone("old")), findings: []string{"critical pod.topology_unsatisfiable"}},
 		{name: "beside nothing", bend: asIs, arguments: deployment(1, fmt.Sprintf(besideCache, "")), findings: []string{"critical pod.topology_unsatisfiable"}},
 		{name: "beside a workload that is given too", bend: asIs, findings: []string{fits, fits}, arguments: []any{
@@ -77,7 +88,7 @@ func TestPreviewOfPoolsThatCannotLaunch(t *testing.T) {
 			s.add("storage.k8s.io/v1", "StorageClass", "gp3", "{volumeBindingMode: WaitForFirstConsumer, metadata: {annotations: {storageclass.kubernetes.io/is-default-class: '"+isDefault+"'}}}")
 		}
 	}
-	withClaims := []any{"manifests", strings.Replace(workloadOf("StatefulSet", 1, "", "cpu: 1"), "selector:", "volumeClaimTemplates: [{metadata: {name: data}}], selector:", 1)}
+	database := []any{"manifests", withClaims(workloadOf("StatefulSet", 1, "", "cpu: 1"))}
 	runSketches(t, "preview_change", twoNodes, []sketchCase{
 		{name: "the other pool is parked", arguments: relabel, findings: []string{strands + " likely", replaces}, bend: func(s *sketch) {
 			s.pool("spare", "spec: {limits: {cpu: 0}, template: {metadata: {labels: {team: web}}}}")
@@ -86,7 +97,7 @@ func TestPreviewOfPoolsThatCannotLaunch(t *testing.T) {
 		{name: "a static pool loses one", bend: static(""), arguments: relabel, findings: []string{strands, replaces}, says: []string{"shop (1 pod) would be evicted"}},
 		{name: "a static pool at its limit", bend: static(", limits: {nodes: 2}"), arguments: addLabel, findings: []string{replaces, "warning disruption.policy"}, says: []string{"held by limits.nodes"}},
 		{name: "more replicas than the limit", bend: static(", limits: {nodes: 3}"), arguments: patching("NodePool", "web", "spec: {replicas: 6}"), says: []string{"launch 1 node of the 4"}},
-		{name: "a default storage class", bend: storage("true"), arguments: withClaims, findings: []string{"info preview.fits likely"}},
-		{name: "none", bend: storage("false"), arguments: withClaims, findings: []string{"critical pod.volume_unresolved"}, says: []string{"none is the default"}},
+		{name: "a default storage class", bend: storage("true"), arguments: database, findings: []string{"info preview.fits likely"}},
+		{name: "none", bend: storage("false"), arguments: database, findings: []string{"critical pod.volume_unresolved"}, says: []string{"none is the default"}},
 	})
 }

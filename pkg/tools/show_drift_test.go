@@ -202,17 +202,22 @@ func TestDriftIsNotReadyWhileNoReplacementCanComeUp(t *testing.T) {
 		s.host("web-3", neverJoined)
 		delete(s.objects, "Node/web-3")
 	}
+	overQuota := func(ago string) func(*sketch) {
+		return func(s *sketch) {
+			s.add("v1", "Event", "default/failed", `{reason: InsufficientCapacityError, message: "VcpuLimitExceeded: more than your limit", lastTimestamp: <`+ago+` ago>,
+  involvedObject: {apiVersion: karpenter.sh/v1, kind: NodeClaim, name: web-x7k2p}}`)
+		}
+	}
 	for name, c := range map[string]struct {
 		bend        func(*sketch)
 		state, says string
 	}{
-		"nothing is wrong":      {func(*sketch) {}, "|ready|", "1 free to go"},
-		"its node never joined": {stuck, "|failing|", "New nodes of web are failing (registration.node_missing)"},
-		"but a later one did":   {func(s *sketch) { stuck(s); s.host("web-4", "metadata: {creationTimestamp: <5m ago>}") }, "|ready|", "free to go"},
-		"a quota": {func(s *sketch) {
-			s.add("v1", "Event", "default/failed", `{reason: InsufficientCapacityError, message: "VcpuLimitExceeded: more than your limit", lastTimestamp: <1m ago>,
-  involvedObject: {apiVersion: karpenter.sh/v1, kind: NodeClaim, name: web-x7k2p}}`)
-		}, "|failing|", "critical launch.quota_exceeded"},
+		"nothing is wrong":            {func(*sketch) {}, "|ready|", "1 free to go"},
+		"its node never joined":       {stuck, "|failing|", "New nodes of web are failing (registration.node_missing)"},
+		"but a later one did":         {func(s *sketch) { stuck(s); s.host("web-4", "metadata: {creationTimestamp: <5m ago>}") }, "|ready|", "free to go"},
+		"a node that is slow to boot": {func(s *sketch) { stuck(s); s.edit("NodeClaim/web-3", strings.ReplaceAll(neverJoined, "10m", "4m")) }, "|ready|", "1 free to go"},
+		"a quota":                     {overQuota("1m"), "|failing|", "critical launch.quota_exceeded"},
+		"one that was not met again":  {overQuota("14m"), "|ready|", "1 free to go"},
 		"only larger machines than the limit leaves": {func(s *sketch) {
 			s.edit("NodePool/web", "{spec: {limits: {cpu: 6}}, status: {resources: {cpu: 4}}}", requiring("{key: karpenter.k8s.aws/instance-cpu, operator: In, values: ['8']}"))
 			s.edit("NodeClaim/web-1", "status: {capacity: {cpu: 2}}")

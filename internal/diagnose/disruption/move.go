@@ -92,7 +92,7 @@ func (m *Move) appraise(v *diagnose.View, s *Status) {
 	for i, pod := range m.left {
 		pods[i] = scheduling.PodOf(pod)
 	}
-	placement := scheduling.Together(v, pods, "")
+	placement := scheduling.Together(v, pods, s.Pool)
 	if placement.Pool == nil && placement.Verdict == scheduling.No {
 		m.outcome = noSingleMachine
 		return

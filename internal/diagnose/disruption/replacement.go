@@ -3,6 +3,7 @@ package disruption
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -12,18 +13,29 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
+const (
+	// slowestBoot is the least that Karpenter waits for a replacement. Metal and Windows machines need much of it.
+	slowestBoot = 10 * time.Minute
+	// retriedWithin covers the three minutes for which Karpenter avoids an offering that failed.
+	retriedWithin = 5 * time.Minute
+)
+
 // FailingReplacements says why a pool's new nodes do not come up. Karpenter keeps a node until its
 // replacement is initialized, and tries again for as long as that fails.
 func FailingReplacements(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
 	type key struct{ *karpenter.Pool }
 	return diagnose.Once(v, key{pool}, func() []finding.Finding {
 		stuck := lo.Filter(v.Starting(), func(claim *karpenter.Claim, _ int) bool {
+			overdue := claim.Progress.Failed || v.Now.Sub(claim.Created) >= slowestBoot
 			// One bad machine is no fault of the pool, if a later one has come up.
-			return claim.Pool.Label == pool.Name && lifecycle.Troubled(v, claim) && !slices.ContainsFunc(ProfilesOf(v, pool), func(p *Profile) bool {
+			return claim.Pool.Label == pool.Name && overdue && !slices.ContainsFunc(ProfilesOf(v, pool), func(p *Profile) bool {
 				return p.claimInitialized && !p.IsDrifted && !p.Claim.Created.Before(claim.Created)
 			})
 		})
-		causes := slices.Concat(lifecycle.ExplainAll(v, stuck), lifecycle.RecentFailures(v, pool))
+		causes := lifecycle.ExplainAll(v, stuck)
+		if v.Now.Sub(lifecycle.LastFailure(v, pool)) <= retriedWithin {
+			causes = slices.Concat(causes, lifecycle.RecentFailures(v, pool))
+		}
 		return slices.Clip(finding.Distinct(slices.DeleteFunc(causes, func(f finding.Finding) bool { return f.Severity == finding.Info })))
 	})
 }

@@ -130,6 +130,9 @@ func advise(v *diagnose.View, f *finding.Finding, meant meaning, tried attempt) 
 		f.Fix = "The cluster shows no more of the cause. The cloud's whole error is in the log: " + finding.LogCall(tried.claim)
 	case meant.Fault == provider.FaultCapacity:
 		addChoices(f, tried.pool)
+		if strings.HasSuffix(tried.words, "...") && !strings.Contains(tried.words, "(aws-error-code") {
+			f.Fix += " Karpenter cut the message, so a quota or a full subnet may follow; the log has it all: " + finding.LogCall(tried.claim)
+		}
 		if named := instanceType.FindString(tried.words); named != "" && strings.Contains(meant.Cause, "not ") {
 			f.Suggest(cloud.Command(provider.Offerings, "type", text.Shell(named)))
 		}
@@ -141,7 +144,7 @@ func advise(v *diagnose.View, f *finding.Finding, meant meaning, tried attempt) 
 		}
 	case meant.Fault == provider.FaultUnauthorized && cloud == provider.AWS:
 		f.Fix += " The whole denial is in the log: " + finding.LogCall(tried.claim)
-		f.Suggest(cloud.Command(provider.DeniedCalls))
+		f.Suggest(cloud.Command(provider.DeniedCalls, "call", lo.Ternary(strings.Contains(tried.words, "launch template"), "CreateLaunchTemplate", "CreateFleet")))
 	}
 }
 

@@ -39,6 +39,14 @@ func RecentFailures(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
 	return finding.Distinct(findings)
 }
 
+// LastFailure is the time of the newest of [RecentFailures]; zero without one.
+func LastFailure(v *diagnose.View, pool *karpenter.Pool) time.Time {
+	if events := recentFailureEvents(v)[pool.Name]; len(events) > 0 {
+		return events[0].Last
+	}
+	return time.Time{}
+}
+
 // recentFailureEvents are by pool, newest first.
 func recentFailureEvents(v *diagnose.View) map[string][]*state.Event {
 	type key struct{}

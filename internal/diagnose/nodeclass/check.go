@@ -120,7 +120,7 @@ func explainCondition(v *diagnose.View, class *karpenter.Class, c karpenter.Cond
 		f.Fix = validationFix(class, c)
 	default:
 		f = blocked(v, class, finding.NodeClassNotReady, "is not ready")
-		if c.Message == "" {
+		if c.Message == "" || strings.HasSuffix(c.Reason, "ResolutionFailed") {
 			f.Fix = "The condition gives no detail; the log may: " + finding.LogCall(class.Name)
 		}
 	}
@@ -131,6 +131,9 @@ func explainCondition(v *diagnose.View, class *karpenter.Class, c karpenter.Cond
 func validationFix(class *karpenter.Class, c karpenter.Condition) string {
 	if known := provider.Of(class.Type.Group).LaunchErrors(c.Reason + " " + c.Message); len(known) > 0 && known[0].Fix != "" {
 		return known[0].Fix
+	}
+	if c.Reason == "ClusterCIDRResolutionFailed" {
+		return "AL2023 needs the cluster's CIDR: allow eks:DescribeCluster for the controller's role, and check its CLUSTER_NAME. The log has the error: " + finding.LogCall(class.Name)
 	}
 	if strings.HasSuffix(c.Reason, "AuthCheckFailed") {
 		return "Allow that action for the controller's role with this class's tags, subnets and images; a service control policy can deny it too. The log has the full denial: " + finding.LogCall(class.Name)

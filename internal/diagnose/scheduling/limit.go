@@ -109,6 +109,14 @@ func (h *headroom) allows(f *fit) bool {
 	return f.possible() && h.varied(f)
 }
 
+// allowsReplacement is [headroom.allows], except that the pool whose node goes gets its room back, unless it is past a limit.
+func (h *headroom) allowsReplacement(f *fit, own bool) bool {
+	if own {
+		return !slices.ContainsFunc(h.limits, func(b limit) bool { return b.used > b.max })
+	}
+	return h.allows(f)
+}
+
 // reached explains why the limits leave none of a selection, for a number of pods if they are given.
 func (h *headroom) reached(s *selection, pod *load, pods int) finding.Finding {
 	pool := h.pool

@@ -64,11 +64,11 @@ func TestTogetherNeedsOneMachineForAll(t *testing.T) {
 		pod("b-1", "cpu: 2", "nodeSelector: {"+zoneKey+": us-east-1b}"), pod("c-1", "", "nodeSelector: {"+zoneKey+": us-east-1a}"))
 	a, b, c := podIn(v, "a-1"), podIn(v, "b-1"), podIn(v, "c-1")
 
-	cheapest := Together(v, []Pod{a, b}, "").Options[0]
+	cheapest := Together(v, []Pod{a, b}, v.Pool("general")).Options[0]
 
 	assert.Equal(t, []string{"m5.2xlarge", "us-east-1b"}, []string{cheapest.Type, cheapest.Zone})
-	assert.Nil(t, Together(v, []Pod{b, c}, "").Pool)
-	assert.Nil(t, Together(v, []Pod{a}, catalog.Spot).Pool)
+	assert.Nil(t, Together(v, []Pod{b, c}, v.Pool("general")).Pool)
+	assert.Nil(t, Together(v, []Pod{a}, nil).Pool, "another pool's node frees none of its limit")
 	assert.Equal(t, No, CanLaunch(v, a))
 	assert.NotEqual(t, No, FitsPool(v, a, v.Pool("general")))
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
-	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
@@ -24,9 +23,8 @@ func CanLaunch(v *diagnose.View, pod Pod) Verdict {
 	})
 }
 
-// Together says what one new machine could hold all of some pods, in a capacity type or in any for "".
-// It looks at neither topology rules nor limits, from which consolidation frees the node that it replaces.
-func Together(v *diagnose.View, pods []Pod, capacityType string) Placement {
+// Together says what one new machine could hold all of some pods of a pool's node. It does not look at topology rules.
+func Together(v *diagnose.View, pods []Pod, own *karpenter.Pool) Placement {
 	var (
 		total   load
 		members []*prospect
@@ -45,8 +43,8 @@ func Together(v *diagnose.View, pods []Pod, capacityType string) Placement {
 	}
 	members = lo.Uniq(members)
 	for i, l := range r.launchers {
-		f := l.shareable(members, capacityType)
-		if f != nil && len(unready(v, r.pools[i])) == 0 && l.carry(f, &total) {
+		f := l.shareable(members)
+		if f != nil && len(unready(v, r.pools[i])) == 0 && l.carry(f, &total) && headroomOf(v, r.pools[i]).allowsReplacement(f, r.pools[i] == own) {
 			if f.keep(new(f.available())); f.possible() {
 				return l.placement(r.pools[i], f, min(verdict, f.verdict()))
 			}
@@ -56,7 +54,7 @@ func Together(v *diagnose.View, pods []Pod, capacityType string) Placement {
 }
 
 // shareable gives each pod the first of its steps that agrees with those before it.
-func (l *launcher) shareable(members []*prospect, capacityType string) *fit {
+func (l *launcher) shareable(members []*prospect) *fit {
 	admitted := func(p *prospect) bool {
 		return slices.ContainsFunc(p.steps, func(s step) bool { return l.admits(p.demand, &s) })
 	}
@@ -64,9 +62,6 @@ func (l *launcher) shareable(members []*prospect, capacityType string) *fit {
 		return nil
 	}
 	f := &fit{selection: l.allowed, requirements: l.requirements}
-	if capacityType != "" && !l.require(f, requirement.Set{requirement.In(karpenter.LabelCapacityType, capacityType)}) {
-		return nil
-	}
 	for _, p := range members {
 		if f = l.join(f, p); f == nil {
 			return nil

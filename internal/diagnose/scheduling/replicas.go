@@ -8,6 +8,7 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
 )
 
 // mostSpread is enough replicas to fill every domain several times, so a rule that stops any stops one of these.
@@ -20,7 +21,12 @@ func Spread(v *diagnose.View, pod Pod, replicas int) (placed int, why *finding.F
 	mutual := slices.DeleteFunc(slices.Clone(rules), func(r *rule) bool {
 		return !r.self || r.kind == affinityRule || r.key == corev1.LabelHostname
 	})
-	if len(mutual) == 0 {
+	// A bound volume places one replica, and says nothing of the others.
+	bound := slices.ContainsFunc(pod.Volumes, func(volume state.PodVolume) bool {
+		claim := v.VolumeClaim(pod.Namespace, volume.Claim)
+		return claim != nil && claim.Volume != ""
+	})
+	if len(mutual) == 0 || bound && replicas > 1 {
 		return replicas, nil
 	}
 	volumes := volumesOf(v, pod)
