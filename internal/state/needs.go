@@ -37,10 +37,12 @@ type Needs struct {
 }
 
 // schedulingSpec copies the fields that Needs is made from, so that nothing else affects the digest.
-func schedulingSpec(spec *corev1.PodSpec) *corev1.PodSpec {
-	reduced := &corev1.PodSpec{
-		InitContainers: schedulingContainers(spec.InitContainers, spec.HostNetwork), Containers: schedulingContainers(spec.Containers, spec.HostNetwork),
-		Overhead: spec.Overhead, Resources: spec.Resources,
+// It writes over reduced, to which no Needs refers.
+func schedulingSpec(reduced, spec *corev1.PodSpec) *corev1.PodSpec {
+	*reduced = corev1.PodSpec{
+		InitContainers: schedulingContainers(reduced.InitContainers, spec.InitContainers, spec.HostNetwork),
+		Containers:     schedulingContainers(reduced.Containers, spec.Containers, spec.HostNetwork),
+		Overhead:       spec.Overhead, Resources: spec.Resources,
 		NodeSelector: spec.NodeSelector, Affinity: spec.Affinity, Tolerations: spec.Tolerations, TopologySpreadConstraints: spec.TopologySpreadConstraints,
 		SchedulerName: spec.SchedulerName, SchedulingGates: spec.SchedulingGates, Priority: spec.Priority, PriorityClassName: spec.PriorityClassName,
 		TerminationGracePeriodSeconds: spec.TerminationGracePeriodSeconds, RestartPolicy: spec.RestartPolicy,
@@ -51,8 +53,8 @@ func schedulingSpec(spec *corev1.PodSpec) *corev1.PodSpec {
 	return reduced
 }
 
-func schedulingContainers(containers []corev1.Container, hostNetwork bool) []corev1.Container {
-	reduced := make([]corev1.Container, len(containers))
+func schedulingContainers(reduced, containers []corev1.Container, hostNetwork bool) []corev1.Container {
+	reduced = append(reduced[:0], make([]corev1.Container, len(containers))...)
 	for i := range containers {
 		container := &containers[i]
 		reduced[i].Resources.Requests = requestsOrLimits(container.Resources)

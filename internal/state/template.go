@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,7 +42,7 @@ func (t *Template) WorkloadKey() string { return key(t.Namespace, t.Workload.Nam
 
 // NewTemplate describes the pods that a workload would make.
 func NewTemplate(namespace string, workload Workload, pod *corev1.PodTemplateSpec) *Template {
-	spec := schedulingSpec(&pod.Spec)
+	spec := schedulingSpec(&corev1.PodSpec{}, &pod.Spec)
 	template := Template{
 		Needs: newNeeds(spec, digestOfSpec(spec)), Namespace: namespace, Workload: workload,
 		Labels: pod.Labels, Annotations: keptAnnotations(pod.Annotations),
@@ -50,6 +51,8 @@ func NewTemplate(namespace string, workload Workload, pod *corev1.PodTemplateSpe
 	return template.settled(template.digest())
 }
 
+var scratchSpecs = sync.Pool{New: func() any { return &corev1.PodSpec{} }}
+
 func (in *interner) template(pod *corev1.Pod) *Template {
 	template := Template{Namespace: pod.Namespace, Workload: workloadOf(pod), Labels: pod.Labels, Annotations: keptAnnotations(pod.Annotations)}
 	for _, owner := range pod.OwnerReferences {
@@ -57,7 +60,9 @@ func (in *interner) template(pod *corev1.Pod) *Template {
 		template.Stateful = template.Stateful || owner.APIVersion == "apps/v1" && owner.Kind == "StatefulSet"
 		template.Mirror = template.Mirror || owner.APIVersion == "v1" && owner.Kind == "Node"
 	}
-	spec := schedulingSpec(&pod.Spec)
+	spec, _ := scratchSpecs.Get().(*corev1.PodSpec)
+	defer scratchSpecs.Put(spec)
+	schedulingSpec(spec, &pod.Spec)
 	if template.Daemon && spec.Affinity != nil {
 		// The DaemonSet controller pins each pod to its node here, which would make every one different.
 		spec.Affinity = &corev1.Affinity{PodAffinity: spec.Affinity.PodAffinity, PodAntiAffinity: spec.Affinity.PodAntiAffinity}

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"google.golang.org/protobuf/encoding/protowire"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/dump"
@@ -83,6 +84,9 @@ func (r resource) unmarshal(message []byte, prune *pruning) (object, error) {
 		defer prunedMessages.Put(buffer)
 		*buffer = prune.apply((*buffer)[:0], rest)
 		rest = *buffer
+	}
+	if pod, isPod := decoded.(*corev1.Pod); isPod {
+		pod.Status.Conditions = make([]corev1.PodCondition, 0, 5) // what a running pod has, which growing would copy thrice
 	}
 	meta, _ := decoded.GetObjectMeta().(*metav1.ObjectMeta)
 	if meta.Unmarshal(metadata[:managed]) != nil || decoded.Unmarshal(message[:start]) != nil || decoded.Unmarshal(rest) != nil {

@@ -72,14 +72,15 @@ func clusterOverview(q *question, _ struct{}) (*overviewAnswer, error) {
 	if q.Read(karpenter.KindPod) {
 		a.PendingPods = new(q.PendingCount())
 	}
-	a.Summary = verdict(a.Findings, q.status.Stale || len(q.source(overviewNeeds).Gaps) > 0)
-	if a.NodePools != nil && len(q.Pools()) == 0 {
+	idle := a.NodePools != nil && len(q.Pools()) == 0
+	a.Summary = verdict(a.Findings, q.status.Stale || len(q.source(overviewNeeds).Gaps) > 0, idle)
+	if idle {
 		a.note("There is no NodePool, so Karpenter launches nothing.")
 	}
 	return a, nil
 }
 
-func verdict(findings []finding.Finding, partial bool) string {
+func verdict(findings []finding.Finding, partial, idle bool) string {
 	count := lo.CountValuesBy(findings, func(f finding.Finding) finding.Severity { return f.Severity })
 	tally := joined(
 		mark(count[finding.Critical] > 0, text.Count(count[finding.Critical], "critical finding")),
@@ -94,6 +95,8 @@ func verdict(findings []finding.Finding, partial bool) string {
 		return "Karpenter needs attention: " + tally + "."
 	case partial:
 		return "Nothing is failing in what could be read" + mark(tally != "", "; "+tally) + "."
+	case idle: // Nothing shows that it works.
+		return "Karpenter is idle" + mark(tally != "", "; "+tally) + "."
 	}
 	return "Karpenter is working" + mark(tally != "", "; "+tally) + "."
 }

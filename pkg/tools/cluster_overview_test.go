@@ -72,3 +72,7 @@ func TestTheOverviewGivesAFailedLaunchWithoutItsSymptoms(t *testing.T) {
 	assert.NotContains(t, codes, finding.NodePoolNoInstanceTypes)
 	assert.Equal(t, []finding.Code{finding.LaunchQuotaExceeded, finding.PodNoOffering}, mustCall(t, box, "explain_pending_pods", "name", "etl").codes())
 }
+
+func TestWithoutPoolsKarpenterIsNotCalledWorking(t *testing.T) {
+	assert.Equal(t, "Karpenter is idle.", verdict(nil, false, true))
+}

@@ -93,7 +93,7 @@ func (t *Toolbox) fleetData(ctx context.Context, contextName string) ([]byte, er
 			data.PendingPods = new(q.PendingCount())
 		}
 		data.Source = q.source(overviewNeeds)
-		data.Summary = verdict(findings, data.Source.Stale || len(data.Source.Gaps) > 0)
+		data.Summary = verdict(findings, data.Source.Stale || len(data.Source.Gaps) > 0, q.Read(karpenter.KindNodePool) && len(q.Pools()) == 0)
 		return nil
 	})
 	if err != nil {
