@@ -60,9 +60,6 @@ func In(key string, values ...string) Constraint {
 	return Of(karpenter.Requirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: values})
 }
 
-// Any allows every value.
-func Any(key string) Constraint { return Constraint{Key: Canonical(key), open: true} }
-
 // Of reads one requirement. A bound that is no integer counts as 0, as it does in Karpenter.
 func Of(r karpenter.Requirement) Constraint {
 	c := Constraint{Key: Canonical(r.Key), MinValues: r.MinValues, open: true}

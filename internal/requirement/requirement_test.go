@@ -37,7 +37,7 @@ func TestOnlyWellKnownLabelsMayBeLeftOpen(t *testing.T) {
 	assert.False(t, pool.Compatible(New(need("zone", "In", "a")), nil))
 	assert.Equal(t, []Conflict{
 		{Wanted: In("team", "db"), Offered: In("team", "web")},
-		{Wanted: Any("tier"), Offered: Any("tier"), Undefined: true},
+		{Wanted: Constraint{Key: "tier", open: true}, Offered: Constraint{Key: "tier", open: true}, Undefined: true},
 	}, pool.Conflicts(New(need("tier", "Exists"), need("team", "In", "db")), wellKnown))
 }
 
