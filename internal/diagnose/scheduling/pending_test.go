@@ -68,8 +68,11 @@ func TestTheRootCauseLeads(t *testing.T) {
 		"a label of a node group":     {[]string{general, node("static", "group: system"), web("", "nodeSelector: {group: system}")}, finding.PodLabelUndefined, confirmed, "not Karpenter's"},
 		"a mistyped well-known label": {[]string{general, web("", "nodeSelector: {karpenter.k8s.aws/instance-famly: m5}")}, finding.PodNotProvisionable, confirmed, familyKey},
 		"a zone without a subnet":     {[]string{general, web("", "nodeSelector: {"+zoneKey+": us-east-1c}")}, finding.PodNoOffering, confirmed, "us-east-1a, us-east-1b"},
-		"no reservation":              {[]string{general, web("", "nodeSelector: {karpenter.sh/capacity-type: reserved}")}, finding.PodNoOffering, confirmed, "reservation"},
-		"a volume in such a zone":     {append(zonalVolume("us-east-1c"), general, web("", withVolume)), finding.PodVolumeZoneConflict, confirmed, "PersistentVolume/disk"},
+		"a reservation misses minValues": {
+			[]string{strings.Replace(class(""), "status: {", "status: {capacityReservations: [{id: cr-1, instanceType: m5.large, availabilityZone: us-east-1a, state: active}], ", 1), threeFamilies, web("", "")},
+			finding.PodRequirementConflict, likely, "launches only reserved types"},
+		"no reservation":          {[]string{general, web("", "nodeSelector: {karpenter.sh/capacity-type: reserved}")}, finding.PodNoOffering, confirmed, "reservation"},
+		"a volume in such a zone": {append(zonalVolume("us-east-1c"), general, web("", withVolume)), finding.PodVolumeZoneConflict, confirmed, "PersistentVolume/disk"},
 		"a volume against the pod's own zone": {append(zonalVolume("us-east-1a"), general, web("", withVolume+", nodeSelector: {"+zoneKey+": us-east-1b}")),
 			finding.PodVolumeZoneConflict, confirmed, "own selector"},
 		"a missing claim": {[]string{general, web("", withVolume)}, finding.PodVolumeUnresolved, confirmed, "does not exist"},
