@@ -96,6 +96,13 @@ func TestLiveCluster(t *testing.T) {
 	require.NoError(t, controlplane.Eventually(ctx, 100*time.Millisecond, func(ctx context.Context) error {
 		return plane.ApplyYAML(ctx, `{apiVersion: cloud.example.com/v1, kind: Shape, metadata: {name: round}, spec: {onBoot: "#!/bin/sh canary-boot"}}`)
 	}))
+	// A new kind reaches the API server's discovery and its cache a moment after it takes writes.
+	for path, shown := range map[string]string{"/apis": "cloud.example.com", "/apis/cloud.example.com/v1": "shapes", "/apis/cloud.example.com/v1/shapes": "round"} {
+		eventually(t, func() bool {
+			body, err := plane.Client.CoreV1().RESTClient().Get().AbsPath(path).Param("resourceVersion", "0").DoRaw(ctx)
+			return err == nil && strings.Contains(string(body), shown)
+		})
+	}
 	source, sink := synced(t, plane.Product.Kubeconfig)
 
 	t.Run("the first sync has what bears on Karpenter and no more", func(t *testing.T) {
