@@ -96,7 +96,14 @@ func (c *Cluster) Settle(apps ...string) {
 	c.awaitPods("run", apps, func(pod corev1.Pod) bool {
 		var node corev1.Node
 		return pod.Status.Phase == corev1.PodRunning && c.cache.Get(c.t.Context(), client.ObjectKey{Name: pod.Spec.NodeName}, &node) == nil &&
-			(node.Labels[karpv1.NodePoolLabelKey] == "" || node.Labels[karpv1.NodeInitializedLabelKey] == "true")
+			(node.Labels[karpv1.NodePoolLabelKey] == "" || c.initialized(&node))
+	})
+}
+
+// initialized asks the claim too, whose status Karpenter writes only after it has labelled the node.
+func (c *Cluster) initialized(node *corev1.Node) bool {
+	return node.Labels[karpv1.NodeInitializedLabelKey] == "true" && slices.ContainsFunc(c.Claims(node.Labels[karpv1.NodePoolLabelKey]), func(claim karpv1.NodeClaim) bool {
+		return claim.Status.ProviderID == node.Spec.ProviderID && Has(&claim, karpv1.ConditionTypeInitialized, "True")
 	})
 }
 
