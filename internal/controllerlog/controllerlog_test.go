@@ -62,6 +62,29 @@ func TestDisruptionsOfEveryRelease(t *testing.T) {
 	}
 }
 
+func TestAnOlderReleaseListsTheNodesOfACommandThatItCallsOff(t *testing.T) {
+	all := happenings(&entriesOf(t, `{"level":"ERROR","message":"failed terminating nodes while executing a disruption command","nodes":"n1,n2"}`)[0])
+	assert.Equal(t, []Happening{{Step: Abandoned, Node: "n1"}, {Step: Abandoned, Node: "n2"}}, all)
+}
+
+func TestANodeIsFoundInAnOlderReleasesAnnouncement(t *testing.T) {
+	log := fileOf(`{"level":"INFO","message":"disrupting nodeclaim(s) via delete, terminating 1 nodes (0 pods) n1.internal/m5.large/spot"}`)
+	found, err := log.Search(t.Context(), Query{Names: []string{"n1.internal"}}, false)
+	require.NoError(t, err)
+	assert.Equal(t, 1, found.Matches)
+}
+
+func TestDifferentErrorsAreNotFolded(t *testing.T) {
+	var log strings.Builder
+	for _, cause := range []string{`PUT vm\nERROR CODE: SubnetIsFull\ncanary-1`, `PUT vm\nERROR CODE: AuthorizationFailed\ncanary-2`, "untolerated (taint=a100:NoSchedule)", "untolerated (taint=k8s:NoSchedule)"} {
+		log.WriteString(`{"level":"ERROR","message":"failed","error":"` + cause + `"}` + "\n")
+	}
+	found, err := fileOf(log.String()).Search(t.Context(), Query{}, false)
+	require.NoError(t, err)
+	require.Len(t, found.Groups, 4)
+	assert.Equal(t, "PUT vm ERROR CODE: SubnetIsFull <redacted>", found.Groups[3].Newest.Field("error"))
+}
+
 func TestAPanicIsOneEntry(t *testing.T) {
 	entries := entriesOf(t, launched+"\npanic: nil map\n\ngoroutine 1 [running]:\nexample.com/pkg/state.(*Cluster).Update(0xc0001, {0x1})\n\t/src/state.go:12 +0x1\n")
 	require.Len(t, entries, 2)

@@ -125,6 +125,12 @@ func disrupted(e *Entry, step Step) []Happening {
 		}
 		return all
 	}
+	// Up to 1.1, a command that is called off lists its nodes.
+	for _, node := range strings.FieldsFunc(e.Field("nodes"), func(c rune) bool { return c == ',' }) {
+		h := common
+		h.Node = node
+		all = append(all, h)
+	}
 	for candidate := range strings.SplitSeq(e.Field("disrupted-nodes"), "; ") {
 		h := common
 		into := map[string]*string{"Node": &h.Node, "NodeClaim": &h.Claim, "instance-type": &h.InstanceType, "capacity-type": &h.CapacityType}

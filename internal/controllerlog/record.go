@@ -2,6 +2,7 @@ package controllerlog
 
 import (
 	"hash/fnv"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -139,16 +140,22 @@ func (r *record) entry(stream string) Entry {
 	return Entry{Time: r.time, Level: r.level, Stream: stream, content: content.String(), shape: shape.Sum64()}
 }
 
+var azureCode = regexp.MustCompile(`(?m)^(?:RESPONSE \d{3}\b|ERROR CODE: [A-Za-z]{1,80}$)`)
+
 func scrub(value string) string {
-	// No setting but user data spans lines.
+	// No setting but user data spans lines. Azure's errors do too, and their codes are safe to keep.
 	if first, rest, _ := strings.Cut(strings.TrimSpace(value), "\n"); rest != "" {
-		value = first + " " + redact.Hidden
+		value = strings.Join(slices.Concat([]string{first}, azureCode.FindAllString(rest, 2), []string{redact.Hidden}), " ")
 	}
 	return text.Clean(redact.Text(text.Cap(value, maxValue)))
 }
 
 // appendShape leaves out the words that differ between repeats: numbers, IDs and the entry's own objects.
 func (r *record) appendShape(shape []byte, value string) []byte {
+	if _, taint, named := strings.Cut(value, "(taint="); named { // whose key and value are a cause, digits or not
+		taint, _, _ = strings.Cut(taint, ")")
+		shape = append(shape, taint...)
+	}
 	for word := range strings.FieldsFuncSeq(value, func(c rune) bool { return !inName(c) }) {
 		if !strings.ContainsAny(word, "0123456789") && !slices.ContainsFunc(r.fields, func(f field) bool { return f.value == word && f.value != value }) {
 			shape = append(append(shape, word...), ' ')

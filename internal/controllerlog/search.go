@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -108,6 +109,9 @@ func appendLower(to []byte, s string) []byte {
 	return to
 }
 
+// beforeMachine follows a node's name where releases up to 1.1 announce a disruption.
+var beforeMachine = regexp.MustCompile(`^/[\w.-]+/(?:spot|on-demand)\b`)
+
 // hasWord reports whether content has a word that is start and so many more generated characters.
 // A node's name also matches without its domain.
 func hasWord(content, start string, more int) bool {
@@ -122,7 +126,7 @@ func hasWord(content, start string, more int) bool {
 			end++
 		}
 		// "default" before a slash is a namespace, and "spot" may be no name at all.
-		other := strings.HasPrefix(content[end:], "/") || strings.HasSuffix(content[:at], "capacity-type"+beforeValue)
+		other := strings.HasPrefix(content[end:], "/") && !beforeMachine.MatchString(content[end:]) || strings.HasSuffix(content[:at], "capacity-type"+beforeValue)
 		if end-from == more && text.Generated(content[from:end]) && !other && (at == 0 || !inName(rune(content[at-1]))) {
 			return true
 		}
