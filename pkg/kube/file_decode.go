@@ -28,6 +28,7 @@ type entry struct {
 	object    object // redacted
 	finished  object // a pod that has ended, which only replaces an earlier copy
 	happened  time.Time
+	namespace string // also of an object that is not kept
 	malformed error
 	name      string // of a malformed object
 	header    *snapshotHeader
@@ -153,7 +154,7 @@ func (j *decodeJob) decode(data []byte, fallback schema.GroupVersionKind) {
 			break
 		}
 		e.kind, e.happened = e.object.GetObjectKind().GroupVersionKind().GroupKind(), newestIn(e.object)
-		if !relevant(e.object) {
+		if e.namespace = e.object.GetNamespace(); !relevant(e.object) {
 			if pod, ok := e.object.(*corev1.Pod); ok {
 				e.finished = pod
 			}

@@ -24,6 +24,8 @@ type load struct {
 	read      map[karpenter.Kind]bool
 	malformed map[karpenter.Kind][]string
 	crds      map[schema.GroupKind]*unstructured.Unstructured
+	// namespaces are those of the objects, up to two.
+	namespaces []string
 
 	// Whether these matter depends on objects that may come later.
 	leases, maybeClasses []object
@@ -60,6 +62,9 @@ func (l *load) add(file string, e entry) {
 	l.newest.see(e.happened)
 	role := karpenter.KindOf(e.kind)
 	custom, _ := e.object.(*unstructured.Unstructured)
+	if e.namespace != "" && len(l.namespaces) < 2 && !slices.Contains(l.namespaces, e.namespace) {
+		l.namespaces = append(l.namespaces, e.namespace)
+	}
 	switch {
 	case e.header != nil:
 		l.saved = append(l.saved, savedFile{file, e.header})
@@ -164,6 +169,10 @@ func (l *load) gaps() []Gap {
 			gaps = append(gaps, Gap(l.header.Gaps[recorded]))
 		case !l.read[kind]:
 			gaps = append(gaps, Gap{Kind: kind, Reason: "none in the dump", Fix: "`karpenter-mcp snapshot` saves every kind, and records which are empty"})
+		case kind == karpenter.KindPod && l.header == nil && len(l.namespaces) == 1 && l.read[karpenter.KindNodeClaim]:
+			// Karpenter's nodes are for workloads, which the system's namespaces show nothing of.
+			system := l.namespaces[0] == "kube-system" || l.namespaces[0] == "karpenter"
+			gaps = append(gaps, Gap{Kind: kind, Reason: "the dump has those of one namespace", Fix: "give kubectl -A, or use `karpenter-mcp snapshot`", Partial: !system})
 		}
 	}
 	return gaps

@@ -195,6 +195,20 @@ func TestPlainDumpHasGapsAndAnInferredTime(t *testing.T) {
 	assert.NotContains(t, sink.json(t), "canary-")
 }
 
+func TestADumpOfOneNamespaceLacksPods(t *testing.T) {
+	const claim = "- {apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: a}}\n"
+	gapWith := func(items string) kube.Gap {
+		source, _, err := load(t, list(claim+items))
+		require.NoError(t, err)
+		return gapOf(source, karpenter.KindPod)
+	}
+	system := strings.Replace(podItem, "apps", "kube-system", 1)
+	assert.Contains(t, gapWith(system).Fix, "kubectl -A")
+	assert.False(t, gapWith(system).Partial)
+	assert.True(t, gapWith(podItem).Partial)
+	assert.Zero(t, gapWith(system+"- {apiVersion: v1, kind: Event, metadata: {name: e, namespace: default}}\n"))
+}
+
 func TestFolderWithOtherFilesAndAClassNamedLater(t *testing.T) {
 	folder := t.TempDir()
 	for name, content := range map[string]string{

@@ -87,7 +87,7 @@ type Gap struct {
 	Kind   karpenter.Kind
 	Reason string // a short phrase, the same for gaps of one cause
 	Fix    string
-	// Partial means that the kind was read but for a few malformed objects, which Fix names.
+	// Partial means that the kind was read but for some objects, such as malformed ones, which Fix names.
 	Partial bool
 }
 
