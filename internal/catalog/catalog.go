@@ -122,6 +122,9 @@ func (c *Catalog) add(name string, seen *Sighting) {
 		c.unsized = append(c.unsized, name)
 		return
 	}
+	if c.Provider == provider.AutoMode && seen == nil && tooSmallForAutoMode(&t) {
+		return
+	}
 	if len(c.Types) == maxTypes {
 		c.Source = FromNodes // The list is cut short, so it proves nothing about the rest.
 		return
@@ -131,6 +134,10 @@ func (c *Catalog) add(name string, seen *Sighting) {
 		c.Proven.Add(len(c.Types))
 	}
 	c.Types = append(c.Types, t)
+}
+
+func tooSmallForAutoMode(t *Type) bool {
+	return t.CPUs < 2 || slices.Contains([]string{"nano", "micro", "small"}, labelInEC2Name(t.Name, "instance-size"))
 }
 
 // sizeSeen gives the nominal size from a machine's labels, and its capacity, which is a little less.

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/internal/provider"
 	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
@@ -46,7 +49,7 @@ func (v *View) With(cluster *state.Cluster) *View {
 // Read reports whether all objects of a kind are known. Ask before concluding from an absence, and
 // only then: asking about a kind that was not read names it in the answer as a gap.
 func (v *View) Read(kind karpenter.Kind) bool {
-	if !slices.Contains(v.unread, kind) {
+	if !v.Unread(kind) {
 		return true
 	}
 	if !v.Missed(kind) {
@@ -54,6 +57,9 @@ func (v *View) Read(kind karpenter.Kind) bool {
 	}
 	return false
 }
+
+// Unread is the opposite of [View.Read] for a rule that draws no conclusion yet, and names no gap.
+func (v *View) Unread(kind karpenter.Kind) bool { return slices.Contains(v.unread, kind) }
 
 // Missed reports whether a diagnosis asked for a kind that was not read.
 func (v *View) Missed(kind karpenter.Kind) bool { return slices.Contains(*v.missed, kind) }
@@ -136,4 +142,24 @@ func (v *View) Before(major, minor uint) bool {
 // ReleaseKnown reports whether [View.Before] can tell releases of one API generation apart.
 func (v *View) ReleaseKnown() bool {
 	return v.Controller().Version != "" && v.MainProvider() == provider.AWS
+}
+
+// Kubernetes is the API server's version. A dump lacks that, and has a kubelet's, which is never newer. It is nil without either.
+func (v *View) Kubernetes() (*version.Version, finding.Evidence) {
+	if parsed, err := version.ParseGeneric(v.KubernetesVersion); err == nil {
+		return parsed, finding.Evidence{Object: "Kubernetes", Field: "version", Value: v.KubernetesVersion}
+	}
+	var newest *version.Version
+	var evidence finding.Evidence
+	seen := map[string]bool{}
+	for _, node := range v.Nodes() {
+		if seen[node.KubeletVersion] {
+			continue
+		}
+		seen[node.KubeletVersion] = true
+		if parsed, err := version.ParseGeneric(node.KubeletVersion); err == nil && (newest == nil || newest.LessThan(parsed)) {
+			newest, evidence = parsed, finding.Evidence{Object: node.Ref(), Field: "kubeletVersion", Value: node.KubeletVersion}
+		}
+	}
+	return newest, evidence
 }

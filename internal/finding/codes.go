@@ -26,7 +26,7 @@ var (
 		"A launch failed or hangs for another reason, or for one that the cluster does not show.",
 		"Read the cloud's error with search_controller_logs.")
 	RegistrationNodeMissing = define("registration.node_missing",
-		"The machine was launched, and its kubelet never joined the cluster.",
+		"The machine was launched, and has no Node: its kubelet never joined the cluster, or has left it.",
 		"Read the machine's boot log.")
 	RegistrationDuplicateNodes = define("registration.duplicate_nodes",
 		"Several Nodes have the claim's provider ID.",
@@ -260,7 +260,7 @@ var (
 		"Nothing bounds how much a pool launches.",
 		"Set spec.limits.")
 	AuditLimitNear = define("audit.limit_near",
-		"A pool uses 90% or more of a limit, at which it cannot grow.",
+		"A pool uses 90% or more of a limit, or has no room left under it for any of its machines.",
 		"Raise the limit.")
 	AuditBudgetNeverAllows = define("audit.budget_never_allows",
 		"A pool's budgets allow no node to be disrupted for some reason, at any time.",

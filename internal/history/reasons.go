@@ -7,12 +7,11 @@ import "slices"
 var (
 	// LaunchFailureReasons outlive a claim whose launch failed.
 	LaunchFailureReasons = []string{"InsufficientCapacityError", "NodeClassNotReady", "AsyncProvisioningError"}
+	// InterruptionReasons tell that the cloud takes a machine away.
+	InterruptionReasons = []string{"SpotInterrupted", "InstanceStopping", "InstanceTerminating", "InstanceUnhealthy", "CapacityReservationInstanceInterrupted", "TerminatingOnInterruption"}
 	// MachineReasons are about claims and nodes.
-	MachineReasons = slices.Concat(LaunchFailureReasons, []string{
-		"DisruptionTerminating", "DeprovisioningTerminating",
-		"SpotInterrupted", "SpotRebalanceRecommendation", "InstanceStopping", "InstanceTerminating", "InstanceUnhealthy",
-		"CapacityReservationInstanceInterrupted", "TerminatingOnInterruption",
-		"Launched", "Registered", "Finalized",
+	MachineReasons = slices.Concat(LaunchFailureReasons, InterruptionReasons, []string{
+		"DisruptionTerminating", "DeprovisioningTerminating", "SpotRebalanceRecommendation", "Launched", "Registered", "Finalized",
 	})
 	// PodReasons are those with which Karpenter, a kubelet or the scheduler ends a pod.
 	PodReasons = []string{"Evicted", "Disrupted", "Preempted"}

@@ -39,6 +39,8 @@ var AutoMode = &Provider{
 	DriftReasons:         awsDriftReasons,
 	RepairPolicies:       awsRepairPolicies,
 	Labels:               append(inDomain("eks.amazonaws.com", awsLabelNames+" compute-type"), AWSZoneIDLabel),
+	ForeignLabels:        inDomain("eks.amazonaws.com", "nodegroup nodegroup-image capacityType sourceLaunchTemplateId sourceLaunchTemplateVersion"),
+	FixedLabels:          map[string]map[string]string{"": {"eks.amazonaws.com/compute-type": "auto"}},
 	ReservationIDLabel:   "eks.amazonaws.com/capacity-reservation-id",
 	ReservationTypeLabel: "eks.amazonaws.com/capacity-reservation-type",
 	launchErrors:         awsLaunchErrors,

@@ -1,7 +1,9 @@
 package provider
 
 import (
+	"fmt"
 	"regexp"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
 )
@@ -39,6 +41,23 @@ var aliasedImage = regexp.MustCompile(`^(?:amazon-eks-.*-(v\d{8})|bottlerocket-.
 func AliasVersion(imageName string) string {
 	if found := aliasedImage.FindStringSubmatch(imageName); found != nil {
 		return found[1] + found[2]
+	}
+	return ""
+}
+
+const (
+	// LastWithAL2 is the last minor version of Kubernetes for which AWS builds Amazon Linux 2 images.
+	LastWithAL2          = 32
+	firstWithWindows2025 = 35
+)
+
+// RefusedAlias says why the AWS provider refuses an image alias on a version of Kubernetes, without asking the cloud; "" if it does not.
+func RefusedAlias(alias string, kubernetes *version.Version) string {
+	switch family, _, _ := strings.Cut(alias, "@"); {
+	case family == "al2" && kubernetes.Minor() > LastWithAL2:
+		return fmt.Sprintf("Amazon Linux 2 has no images after Kubernetes 1.%d", LastWithAL2)
+	case family == "windows2025" && kubernetes.Minor() < firstWithWindows2025:
+		return fmt.Sprintf("Windows Server 2025 needs Kubernetes 1.%d", firstWithWindows2025)
 	}
 	return ""
 }

@@ -1,10 +1,14 @@
 package provider
 
 import (
+	"regexp"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
+
+const azureOSLabel = "kubernetes.azure.com/os-sku"
 
 // Azure is karpenter-provider-azure, self-hosted or as AKS node auto-provisioning.
 var Azure = &Provider{
@@ -18,8 +22,13 @@ var Azure = &Provider{
 	DriftReasons:          map[string]Drift{"NodeClassDrift": DriftClass, "ImageDrift": DriftImage, "ImageVersionDrift": DriftImage, "SubnetDrift": DriftSubnet},
 	Labels: append(
 		inDomain("karpenter.azure.com", `sku-name sku-family sku-series sku-version sku-cpu sku-memory sku-networking-accelerated
-			sku-storage-premium-capable sku-storage-ephemeralos-maxsize sku-gpu-name sku-gpu-manufacturer sku-gpu-count placement-scope`),
+			sku-storage-premium-capable sku-storage-ephemeralos-maxsize sku-gpu-name sku-gpu-manufacturer sku-gpu-count placement-scope
+			sku-storage-ultra-ssd`),
 		inDomain("kubernetes.azure.com", "sku-cpu sku-memory cluster mode scalesetpriority priority os-sku fips_enabled")...),
+	SpotLabels: []string{"kubernetes.azure.com/scalesetpriority", "kubernetes.azure.com/priority"},
+	FixedLabels: map[string]map[string]string{
+		"ubuntu": {azureOSLabel: "Ubuntu"}, "ubuntu2204": {azureOSLabel: "Ubuntu"}, "ubuntu2404": {azureOSLabel: "Ubuntu"}, "azurelinux": {azureOSLabel: "AzureLinux"},
+	},
 	RepairPolicies: []RepairPolicy{
 		{corev1.NodeReady, corev1.ConditionFalse, 10 * time.Minute},
 		{corev1.NodeReady, corev1.ConditionUnknown, 10 * time.Minute},
@@ -39,4 +48,21 @@ var Azure = &Provider{
 		BootLog:   "az vm boot-diagnostics get-boot-log --ids {resource}",
 		Offerings: "az vm list-skus --all --output table --size {type}",
 	},
+}
+
+// AzureHyperVLabel is asked for by images, and is not on a machine that can run either generation.
+const AzureHyperVLabel = "karpenter.azure.com/sku-hyperv-generation"
+
+var galleryImage = regexp.MustCompile(`(?i)/galleries/([^/]+)/images/([^/]+)/versions/([^/]+)$`)
+
+// SameImage reports whether an image of a class is the one that a claim runs. An AKS machine names it as gallery-definition-version.
+func SameImage(listed, running string) bool {
+	if strings.EqualFold(listed, running) {
+		return true
+	}
+	if !strings.HasPrefix(listed, "/") || strings.HasPrefix(running, "/") {
+		return false
+	}
+	parts := galleryImage.FindStringSubmatch(listed)
+	return parts != nil && strings.EqualFold(strings.Join(parts[1:], "-"), running)
 }

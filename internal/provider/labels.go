@@ -21,7 +21,7 @@ func (p *Provider) WellKnown(key string) bool {
 		return true
 	}
 	domain, _, _ := strings.Cut(key, "/")
-	return !p.LabelsComplete && domain == p.Group
+	return !p.LabelsComplete && domain == p.Group && !slices.Contains(p.ForeignLabels, key)
 }
 
 // WellKnownLabels lists the well-known labels that we know of.

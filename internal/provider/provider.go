@@ -45,6 +45,12 @@ type Provider struct {
 	// Labels are its well-known labels beyond the core's, and LabelsComplete says that it has no others.
 	Labels         []string
 	LabelsComplete bool
+	// ForeignLabels are in its domain, and are set only on nodes that it does not launch.
+	ForeignLabels []string
+	// FixedLabels are on every machine of a class, by the class's image family in lower case.
+	FixedLabels map[string]map[string]string
+	// SpotLabels repeat the capacity type, as "spot" or "regular".
+	SpotLabels []string
 
 	ReservationIDLabel   string
 	ReservationTypeLabel string

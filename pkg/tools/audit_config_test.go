@@ -69,8 +69,8 @@ func TestAuditFindsEachSettingAndIsSilentOnItsNearMiss(t *testing.T) {
 			s.pool("web-b", limited, requiring("{key: topology.kubernetes.io/zone, operator: In, values: [us-east-1b]}"))
 		}},
 		{
-			name: "one GPU family", bend: editing(pool, requiring("{key: karpenter.k8s.aws/instance-family, operator: In, values: [p4d]}")),
-			findings: one("warning audit.spot_few_types likely"), says: []string{"other families with accelerators"},
+			name: "one GPU family", bend: editing(pool, "spec: {limits: {cpu: 1000}}", requiring("{key: karpenter.k8s.aws/instance-family, operator: In, values: [p4d]}")),
+			findings: one("warning audit.spot_few_types likely"), says: []string{"other families with accelerators that suit its pods.", "leave only on-demand"},
 		},
 		{name: "past a limit", bend: editing(pool, "status: {resources: {cpu: 102}}"), findings: one("warning audit.limit_near"), says: []string{"launches no replacement"}},
 		{
@@ -81,12 +81,20 @@ func TestAuditFindsEachSettingAndIsSilentOnItsNearMiss(t *testing.T) {
 			name: "a freeze beside a window without an end", findings: one("warning audit.budget_never_allows"), says: []string{`'[{"op":"replace","path":"/spec/disruption/budgets/1/nodes","value":"1"}]'`},
 			bend: editing(pool, withBudgets("{nodes: '0', schedule: '0 9 * * 1-5', duration: 8h}, {nodes: '0', schedule: '@daily', duration: 24h}")),
 		},
+		{
+			name: "a cap for the reasons that are open", findings: one("warning audit.budget_never_allows"), says: []string{"budgets/0/nodes"},
+			bend: editing(pool, withBudgets("{nodes: '0', reasons: [Drifted]}, {nodes: 10%}, {nodes: '5', schedule: '0 9 * * *', duration: 8h}")),
+		},
 		{name: "an opt-out of a pod that will finish", bend: editing("Pod/apps/shop-1", optOut, "spec: {restartPolicy: Never}")},
 		{name: "one type and zone on demand", bend: editing(pool, requiring(oneType+", "+oneZone+", "+onDemand))},
 		{name: "no queue", bend: editing(controller, controllerWith("1.14.1", "[]")), findings: one("warning audit.no_interruption_queue likely")},
 		{name: "queue from a reference", bend: editing(controller, controllerWith("1.14.1", "[{name: INTERRUPTION_QUEUE, valueFrom: {secretKeyRef: {key: q}}}]")), says: []string{"enough: the interruption queue"}},
 		{name: "no limits", bend: editing(pool, "spec: {limits: null}"), findings: one("info audit.no_limits"), says: []string{`{"cpu":200}`}},
 		{name: "near a limit", bend: editing(pool, "status: {resources: {cpu: 90}}"), findings: one("warning audit.limit_near"), says: []string{"90% of its cpu", `{"cpu":"150"}`}},
+		{
+			name: "no room for the smallest machine", findings: one("warning audit.limit_near"), says: []string{"has 11 left", "m6i.4xlarge"},
+			bend: editing(pool, requiring("{key: node.kubernetes.io/instance-type, operator: In, values: [m6i.4xlarge]}, "+onDemand)),
+		},
 		{name: "paused", bend: editing(pool, "spec: {limits: {cpu: 0}}")},
 		{name: "closed budget", bend: editing(pool, withBudgets("{nodes: 10%}, {nodes: '0', reasons: [Drifted]}")), findings: one("warning audit.budget_never_allows"), says: []string{"as Drifted.", "budgets/1/nodes"}},
 		{name: "window without an end", bend: editing(pool, withBudgets("{nodes: '0', schedule: '0 0 * * *', duration: 24h}")), findings: one("warning audit.budget_never_allows")},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/controller"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/overview"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
@@ -104,7 +105,7 @@ func verdict(findings []finding.Finding, partial, idle bool) string {
 func (q *question) describeController() string {
 	deployment := q.Controller().Deployment
 	switch {
-	case deployment != nil:
+	case deployment != nil && !controller.LeftOver(q.View):
 		return fmt.Sprintf("%s/%s, %d of %d ready", deployment.Namespace, deployment.Name, deployment.Status.ReadyReplicas, lo.FromPtrOr(deployment.Spec.Replicas, 1))
 	case q.MainProvider().MayBeManaged && q.MainProvider().Cloud != "":
 		return "not visible, as is normal where the cloud runs it"

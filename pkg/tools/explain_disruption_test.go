@@ -362,7 +362,7 @@ func TestRepair(t *testing.T) {
 		{name: "pending", bend: func(s *sketch) { ail(s, "web-1", "AcceleratedHardwareReady", "4m") }, findings: []string{"warning repair.pending"}, says: []string{"at 12:06:00Z"}},
 		{
 			name: "blocked", bend: func(s *sketch) { ail(s, "web-1", "KernelReady", "1h"); ail(s, "web-2", "KernelReady", "1m") },
-			findings: []string{"critical repair.blocked"}, says: []string{"2 of 2 nodes in pool web are unhealthy, and it stops above 1"},
+			findings: []string{"critical repair.blocked"}, says: []string{"2 of 2 nodes in pool web are unhealthy: it stops above 1"},
 		},
 		{name: "of a node that cannot drain", findings: []string{"warning termination.do_not_disrupt", wellPacked, "info disruption.budget"}, says: []string{"at 12:06:00Z (in 6m) repair deletes its pods"}, bend: func(s *sketch) {
 			ail(s, "web-1", "AcceleratedHardwareReady", "4m")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/controller"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
@@ -98,6 +99,9 @@ func explainClass(q *question, arguments classArguments) (*classAnswer, error) {
 			a.Findings = append(a.Findings, nodeclass.MissingArchitecture(q.View, pool)...)
 		}
 	}
+	if slices.ContainsFunc(a.Findings, func(f finding.Finding) bool { return f.Code == finding.NodeClassStale }) {
+		a.Findings = append(controller.Down(q.View), a.Findings...)
+	}
 	finding.Sort(a.Findings)
 	switch {
 	case arguments.Name != "" && len(classes) == 1:
@@ -139,7 +143,7 @@ func (q *question) describeClass(a *classAnswer, class *karpenter.Class) {
 		a.Images = append(a.Images, classImage{ID: use.ID, Name: use.Name, Machines: use.Machines, Deprecated: use.Deprecated, ShadowedBy: use.ShadowedBy, Nodes: use.Nodes})
 	}
 	for _, id := range slices.Sorted(maps.Keys(others)) {
-		a.Images = append(a.Images, classImage{ID: id, Nodes: others[id]})
+		a.Images = append(a.Images, classImage{ID: id, Nodes: others[id], Machines: mark(len(uses) == 0 && class.Readiness() == karpenter.Ready, "not shown by the class")})
 	}
 	if len(uses) > 1 {
 		a.note("An instance type takes the first image whose requirements it meets.")
@@ -185,7 +189,7 @@ func (a *classAnswer) write(p *page) {
 	selected := func(label, key string, resolved ...string) {
 		if selector := a.Selectors[key]; selector != "" {
 			label += " (" + text.Value(selector) + ")"
-			resolved = lo.CoalesceSliceOrEmpty(resolved, []string{"none resolved"})
+			resolved = lo.CoalesceSliceOrEmpty(resolved, []string{lo.Ternary(a.NodeClasses[0].Readiness == string(karpenter.Ready), "not shown by the class", "none resolved")})
 		}
 		p.field(label, resolved...)
 	}

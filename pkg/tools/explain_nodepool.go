@@ -67,6 +67,9 @@ func explainPool(q *question, arguments poolArguments) (*poolAnswer, error) {
 		TerminationGracePeriod: mark(template.TerminationGracePeriod != nil, spellOrNever(template.TerminationGracePeriod)),
 		Budgets:                lo.Map(pool.Disruption.Budgets, func(budget karpenter.Budget, _ int) string { return disruption.SpellBudget(budget) }),
 	}
+	if q.Before(0, 34) { // The release has no budgets, so no default either.
+		a.Budgets = nil
+	}
 	a.NodeClass = mark(template.Class.Name != "", template.Class.String())
 	a.Findings = overview.InPool(q.View, pool)
 	a.Summary = fmt.Sprintf("%s %s is %s", pool.Type.Kind, pool.Name, spellReadiness(&pool.Object))

@@ -52,10 +52,15 @@ status: {providerID: "aws:///a/i-1", allocatable: {cpu: "2"}}`))
 	assert.Zero(t, a.Sparse)
 }
 
-func TestANodeWhoseGPUSlicesAreTakenIsNotIdle(t *testing.T) {
-	s := newSketch(t)
-	twoIdleNodes(s)
-	s.edit("Node/web-1", "status: {allocatable: {nvidia.com/mig-3g.20gb: 2}}")
-	s.edit("Pod/apps/shop-1", "spec: {containers: [{name: main, resources: {requests: {nvidia.com/mig-3g.20gb: 2}}}]}")
-	assert.Len(t, capacityOf(t, s.open()).Emptiest, 1)
+func TestANodeWhoseAcceleratorsAreTakenInPartsIsNotIdle(t *testing.T) {
+	for requested, offered := range map[string]string{
+		"{nvidia.com/mig-3g.20gb: 2}":    "{nvidia.com/mig-3g.20gb: 2}",
+		"{aws.amazon.com/neuroncore: 2}": "{aws.amazon.com/neuron: 1, aws.amazon.com/neuroncore: 2}",
+	} {
+		s := newSketch(t)
+		twoIdleNodes(s)
+		s.edit("Node/web-1", "status: {allocatable: "+offered+"}")
+		s.edit("Pod/apps/shop-1", "spec: {containers: [{name: main, resources: {requests: "+requested+"}}]}")
+		assert.Len(t, capacityOf(t, s.open()).Emptiest, 1, requested)
+	}
 }

@@ -62,8 +62,8 @@ func (s azureSize) row(family, features, accelerator, version string) row {
 	if strings.Contains(features, "p") {
 		r["arch"] = "arm64"
 	}
-	if len(family) == 1 && version != "" {
-		r["sku-series"] = family + features + "_v" + version
+	if r["sku-series"] = family + features; version != "" {
+		r["sku-series"] += "_v" + version
 	}
 	switch gpu := gpuPattern.FindStringSubmatch(s.GPU); {
 	case s.GPU == "0":

@@ -49,7 +49,12 @@ func neverAllows(p *pass, pool *karpenter.Pool) *finding.Finding {
 	default:
 		f.Severity = finding.Info
 	}
-	if window, found := lo.Find(budgets, func(b karpenter.Budget) bool { return b.Schedule != "" && !closes(b, closed) && bearsOn(b, closed) }); found &&
+	// A window that also bears on a reason that is open is a cap for that one.
+	open := lo.Without(reasonsOf(pool), closed...)
+	hidden := func(b karpenter.Budget) bool {
+		return b.Schedule != "" && !closes(b, closed) && bearsOn(b, closed) && (len(open) == 0 || !bearsOn(b, open))
+	}
+	if window, found := lo.Find(budgets, hidden); found &&
 		slices.ContainsFunc(budgets, func(b karpenter.Budget) bool { return b.Schedule == "" && closes(b, closed) }) {
 		f.Fix = "The smallest active budget wins, so " + disruption.SpellBudget(window) + " never applies. For a maintenance window, give the budget of 0 a schedule that covers the rest of the time."
 		return f

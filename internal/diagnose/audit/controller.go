@@ -22,7 +22,7 @@ var (
 	kubernetesSupport = &check{
 		name: "support for this Kubernetes",
 		known: func(p *pass) bool {
-			kubernetes, _ := p.kubernetesVersion()
+			kubernetes, _ := p.Kubernetes()
 			return p.MainProvider() == provider.AWS && p.Controller().Version != "" && kubernetes != nil
 		},
 		cluster: tooOld,
@@ -68,29 +68,9 @@ func (p *pass) poolLabel() string {
 	return p.pools[0].Label()
 }
 
-// kubernetesVersion is the API server's. A dump lacks that, and has a kubelet's, which is never newer.
-func (p *pass) kubernetesVersion() (*version.Version, finding.Evidence) {
-	if parsed, err := version.ParseGeneric(p.KubernetesVersion); err == nil {
-		return parsed, finding.Evidence{Object: "Kubernetes", Field: "version", Value: p.KubernetesVersion}
-	}
-	var newest *version.Version
-	var evidence finding.Evidence
-	seen := map[string]bool{}
-	for _, node := range p.Nodes() {
-		if seen[node.KubeletVersion] {
-			continue
-		}
-		seen[node.KubeletVersion] = true
-		if parsed, err := version.ParseGeneric(node.KubeletVersion); err == nil && (newest == nil || newest.LessThan(parsed)) {
-			newest, evidence = parsed, finding.Evidence{Object: node.Ref(), Field: "kubeletVersion", Value: node.KubeletVersion}
-		}
-	}
-	return newest, evidence
-}
-
 func tooOld(p *pass) []finding.Finding {
 	controller := p.Controller()
-	kubernetes, evidence := p.kubernetesVersion()
+	kubernetes, evidence := p.Kubernetes()
 	needed := p.MainProvider().ReleaseNeeded(version.MustParseGeneric(controller.Version), kubernetes)
 	if needed == "" {
 		return nil

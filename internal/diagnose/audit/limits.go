@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -35,7 +36,7 @@ func withoutLimits(p *pass) []finding.Finding {
 		const step = 100
 		cores := pool.Usage.Cpu().MilliValue()
 		f.Add(pool.Ref(), "status.resources", "cpu "+text.Cores(cores))
-		f.Suggest(finding.MergePatch(pool.Ref(), limitsPath(pool), map[string]int64{"cpu": max(2*cores/1000+step-1, step) / step * step}))
+		f.Suggest(finding.MergePatch(pool.Ref(), scheduling.LimitsPath(pool), map[string]int64{"cpu": max(2*cores/1000+step-1, step) / step * step}))
 	}
 	return []finding.Finding{*f}
 }
@@ -47,11 +48,7 @@ func poolsHave(pools []*karpenter.Pool) string {
 	return text.Count(len(pools), pools[0].Type.Kind) + " have"
 }
 
-func limitsPath(pool *karpenter.Pool) string {
-	return lo.Ternary(pool.Type.Kind == "Provisioner", "spec.limits.resources", "spec.limits")
-}
-
-func nearALimit(_ *pass, pool *karpenter.Pool) *finding.Finding {
+func nearALimit(p *pass, pool *karpenter.Pool) *finding.Finding {
 	if pool.Static() || len(pool.Limits) == 0 {
 		return nil
 	}
@@ -66,10 +63,17 @@ func nearALimit(_ *pass, pool *karpenter.Pool) *finding.Finding {
 		if share > 1 {
 			f.Summary += " Past it, it launches no replacement for a node either."
 		}
-		f.Add(pool.Ref(), limitsPath(pool), fmt.Sprintf("%s %s, of which %s in use", name, text.Quantity(name, limit), text.Quantity(name, used)))
+		f.Add(pool.Ref(), scheduling.LimitsPath(pool), fmt.Sprintf("%s %s, of which %s in use", name, text.Quantity(name, limit), text.Quantity(name, used)))
 		f.Fix = "Raise it, unless it is meant to cap this pool:"
-		f.Suggest(finding.MergePatch(pool.Ref(), limitsPath(pool), map[corev1.ResourceName]string{name: halfAsMuchAgain(name, used, limit)}))
+		f.Suggest(finding.MergePatch(pool.Ref(), scheduling.LimitsPath(pool), map[corev1.ResourceName]string{name: halfAsMuchAgain(name, used, limit)}))
 		return f
+	}
+	// A pool of large machines is full well below that share.
+	for _, f := range scheduling.PoolFindings(p.View, pool) {
+		if f.Code == finding.NodePoolLimitReached && f.Severity != finding.Info {
+			f.Code = finding.AuditLimitNear
+			return &f
+		}
 	}
 	return nil
 }

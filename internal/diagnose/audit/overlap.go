@@ -38,7 +38,7 @@ func overlaps(p *pass) []finding.Finding {
 
 // paused reports a limit of zero on something that every machine has. One on GPUs leaves the others.
 func paused(pool *karpenter.Pool) bool {
-	return slices.ContainsFunc([]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, "nodes"}, func(name corev1.ResourceName) bool {
+	return slices.ContainsFunc([]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, scheduling.ResourceNodes}, func(name corev1.ResourceName) bool {
 		limit, limited := pool.Limits[name]
 		return limited && limit.IsZero()
 	})

@@ -90,19 +90,16 @@ func oldOptOuts(p *pass) []finding.Finding {
 	return []finding.Finding{*f}
 }
 
-// lastWithAL2 is the last minor version of Kubernetes for which AWS builds Amazon Linux 2 images.
-const lastWithAL2 = 32
-
 func followsAL2(p *pass, class *karpenter.Class) *finding.Finding {
 	term, found := lo.Find(class.ImageSelectors, func(term karpenter.Selector) bool { return strings.HasPrefix(term.Alias, "al2@") })
 	if !found || provider.Of(class.Type.Group) != provider.AWS {
 		return nil
 	}
-	kubernetes, evidence := p.kubernetesVersion()
-	if kubernetes == nil || kubernetes.Minor() < lastWithAL2 {
+	kubernetes, evidence := p.Kubernetes()
+	if kubernetes == nil || kubernetes.Minor() < provider.LastWithAL2 {
 		return nil
 	}
-	f := warning(finding.AuditAPIRemoved, class.Ref(), fmt.Sprintf("%s %s uses Amazon Linux 2, whose alias resolves to no image from Kubernetes 1.%d on.", class.Type.Kind, class.Name, lastWithAL2+1))
+	f := warning(finding.AuditAPIRemoved, class.Ref(), fmt.Sprintf("%s %s uses Amazon Linux 2, whose alias resolves to no image from Kubernetes 1.%d on.", class.Type.Kind, class.Name, provider.LastWithAL2+1))
 	f.Add(class.Ref(), "spec.amiSelectorTerms", term.Alias)
 	f.Evidence = append(f.Evidence, evidence)
 	f.Fix = "Port its user data to AL2023 and switch, which replaces its nodes; then pin the release:"

@@ -82,7 +82,9 @@ func fewSpotTypes(p *pass, pool *karpenter.Pool) *finding.Finding {
 	if allowed.Types == 0 || allowed.Types >= enoughTypes || !allowed.Certain && allowed.Catalog.Source == catalog.FromNodes {
 		return nil
 	}
-	f := warning(finding.AuditSpotFewTypes, pool.Ref(), fmt.Sprintf("NodePool %s uses spot with only %s, so one shortage can take most of its nodes and leave nothing to launch.", pool.Name, text.Count(allowed.Types, "instance type")))
+	fallsBack := slices.Contains(allowed.CapacityTypes, catalog.OnDemand)
+	f := warning(finding.AuditSpotFewTypes, pool.Ref(), fmt.Sprintf("NodePool %s uses spot with only %s, so one shortage can take most of its nodes and leave %s to launch.",
+		pool.Name, text.Count(allowed.Types, "instance type"), lo.Ternary(fallsBack, "only on-demand", "nothing")))
 	if !allowed.Certain {
 		f.Confidence = finding.Likely
 	}
@@ -91,7 +93,7 @@ func fewSpotTypes(p *pass, pool *karpenter.Pool) *finding.Finding {
 		f.Fix = "Allow more types of the same size and a like price:"
 		f.Suggest(finding.JSONPatch(pool.Ref(), finding.Operation{Op: "replace", Path: requirement.PatchPath(pool, at) + "/values", Value: similar}))
 	} else if ordinary := allowed.Set.Where(func(i int) bool { return !allowed.Catalog.Accelerated(i) }); ordinary.Empty() {
-		f.Fix = "Allow other families with accelerators that suit its pods, or on-demand to fall back on."
+		f.Fix = "Allow other families with accelerators that suit its pods" + lo.Ternary(fallsBack, ".", ", or on-demand to fall back on.")
 	} else if at := p.narrowest(pool, allowed.Catalog); at >= 0 {
 		f.Fix = "Loosen " + text.Value(requirement.Spell(pool.Template.Requirements[at])) + ", which rules out the most types, or drop it:"
 		f.Suggest(finding.JSONPatch(pool.Ref(), finding.Operation{Op: "remove", Path: requirement.PatchPath(pool, at)}))

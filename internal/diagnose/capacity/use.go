@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"math"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,7 +10,13 @@ import (
 )
 
 // Amount is millicores, bytes and accelerators.
-type Amount struct{ CPU, Memory, GPUs int64 }
+type Amount struct {
+	CPU, Memory, GPUs int64
+	// neuronCores are of one node, which offers its Neuron chips both whole and by the core.
+	neuronCores int64
+}
+
+const neuronCore corev1.ResourceName = "aws.amazon.com/neuroncore"
 
 func (a *Amount) add(other Amount) {
 	a.CPU, a.Memory, a.GPUs = a.CPU+other.CPU, a.Memory+other.Memory, a.GPUs+other.GPUs
@@ -39,13 +46,18 @@ func gpusIn(resources corev1.ResourceList) (gpus int64) {
 	return gpus
 }
 
+func neuronCoresIn(resources corev1.ResourceList) int64 {
+	cores := resources[neuronCore]
+	return cores.Value()
+}
+
 // Allocatable is what a host's pods may request: the node's word, or until there is one, Karpenter's estimate.
 func Allocatable(host state.Host) Amount {
 	if node := host.Node; node != nil && node.CPU > 0 {
-		return Amount{node.CPU, node.Memory, gpusIn(node.Allocatable)}
+		return Amount{node.CPU, node.Memory, gpusIn(node.Allocatable), neuronCoresIn(node.Allocatable)}
 	}
 	estimate := host.Claim.Allocatable
-	return Amount{estimate.Cpu().MilliValue(), estimate.Memory().Value(), gpusIn(estimate)}
+	return Amount{estimate.Cpu().MilliValue(), estimate.Memory().Value(), gpusIn(estimate), neuronCoresIn(estimate)}
 }
 
 // Requested is what a host's pods request.
@@ -57,11 +69,13 @@ func Requested(host state.Host, allocatable Amount) Amount {
 }
 
 func requestsOf(pods []*state.Pod, allocatable Amount) (sum Amount) {
+	var cores int64
 	for _, pod := range pods {
 		sum.CPU, sum.Memory = sum.CPU+pod.CPU, sum.Memory+pod.Memory
 		if allocatable.GPUs > 0 {
-			sum.GPUs += gpusIn(pod.Requests)
+			sum.GPUs, cores = sum.GPUs+gpusIn(pod.Requests), cores+neuronCoresIn(pod.Requests)
 		}
 	}
+	sum.GPUs += int64(math.Ceil(Ratio(cores*allocatable.GPUs, allocatable.neuronCores)))
 	return sum
 }

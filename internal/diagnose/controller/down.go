@@ -13,6 +13,7 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/provider"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -28,12 +29,38 @@ func Findings(v *diagnose.View) []finding.Finding {
 	return slices.Concat(Down(v), Stalled(v), unstable(v))
 }
 
+// DownFor is [Down] if that is the controller of a class. Auto Mode's never runs in the cluster.
+func DownFor(v *diagnose.View, class karpenter.ClassRef) []finding.Finding {
+	if v.Provider(class) == provider.AutoMode {
+		return nil
+	}
+	return Down(v)
+}
+
 // Down reports a controller with no working replica. One that the cloud runs is out of sight, and never down.
 func Down(v *diagnose.View) []finding.Finding {
-	c := v.Controller()
-	if c.Deployment == nil {
-		return absent(v, c)
-	}
+	type key struct{}
+	return slices.Clone(diagnose.Once(v, key{}, func() []finding.Finding {
+		c := v.Controller()
+		if c.Deployment == nil {
+			return absent(v, c)
+		}
+		findings := notWorking(v, c)
+		if len(findings) > 0 && LeftOver(v) {
+			return nil
+		}
+		return findings
+	}))
+}
+
+// LeftOver reports that every pool and claim is Auto Mode's, so that a Deployment has nothing to look after.
+func LeftOver(v *diagnose.View) bool {
+	return v.MainProvider() == provider.AutoMode &&
+		!slices.ContainsFunc(v.Pools(), func(pool *karpenter.Pool) bool { return v.Provider(pool.Template.Class) != provider.AutoMode }) &&
+		!slices.ContainsFunc(v.Claims(), func(claim *karpenter.Claim) bool { return v.Provider(claim.Class) != provider.AutoMode })
+}
+
+func notWorking(v *diagnose.View, c *state.Controller) []finding.Finding {
 	f := finding.Finding{Code: finding.ControllerDown, Severity: finding.Critical, Confidence: finding.Confirmed, Subject: subject(c)}
 	wanted, ready := lo.FromPtrOr(c.Deployment.Spec.Replicas, 1), c.Deployment.Status.ReadyReplicas
 	switch {

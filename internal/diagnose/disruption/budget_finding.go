@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
@@ -93,7 +95,7 @@ func (b *shut) describe(v *diagnose.View) finding.Finding {
 		b.describeUse(v, &f)
 	case b.opens.IsZero():
 		f.Summary = fmt.Sprintf("The budget of NodePool %s allows 0 nodes for %s%s", pool.Name, reasons, b.whyNeverOpen(v))
-		b.suggestRaise(&f, "To let nodes go, raise it:", "10%")
+		b.suggestRaise(&f, "To let nodes go, raise it:", lo.Ternary((b.Size+9)/10 > b.Used(), "10%", fmt.Sprint(b.Used()+1)))
 	default:
 		f.Summary = fmt.Sprintf("The budget of NodePool %s allows 0 nodes for %s until %s", pool.Name, reasons, text.When(b.opens, v.Now))
 		f.Fix = "Wait for the window to end. Schedules are in UTC."

@@ -36,23 +36,12 @@ type zonedNeeds struct {
 	zone  string
 }
 
-// newLauncher takes nil for hosts that their own pool cannot replace.
 func newLauncher(v *diagnose.View, pool *karpenter.Pool) *launcher {
 	l := &launcher{view: v, plain: map[*state.Needs]bool{}, withVolume: map[zonedNeeds]bool{}}
-	if pool != nil && !pool.Terminating() && exceeded(pool) == "" && len(nodeclass.Blocking(v, pool)) == 0 {
+	if !pool.Terminating() && scheduling.PastLimit(v, pool) == "" && len(nodeclass.Blocking(v, pool)) == 0 {
 		l.own = pool
 	}
 	return l
-}
-
-// exceeded names a resource of which a pool has more than its limit.
-func exceeded(pool *karpenter.Pool) (first string) {
-	for name, limit := range pool.Limits {
-		if used := pool.Usage[name]; used.Cmp(limit) > 0 && (first == "" || string(name) < first) {
-			first = string(name)
-		}
-	}
-	return first
 }
 
 // suitsAll is a shortcut for the usual host, whose pods have no volumes and fit its own pool.
@@ -100,6 +89,22 @@ func (l *launcher) takes(pod *state.Pod, zone string) bool {
 		return cached(l.plain, pod.Needs, l, pod)
 	}
 	return cached(l.withVolume, zonedNeeds{pod.Needs, zone}, l, pod)
+}
+
+// outgrows reports a pod that only its own pool would take, on a machine that the pool's limits leave no room for.
+func outgrows(v *diagnose.View, s *Status, pod *state.Pod) bool {
+	wanted := scheduling.PodOf(pod)
+	return scheduling.OutgrowsLimit(v, s.Pool, s.Claim, wanted) != "" && scheduling.CanLaunch(v, wanted) == scheduling.No
+}
+
+// leavesItsZone reports a drifted host in a zone where its pool no longer launches.
+func leavesItsZone(v *diagnose.View, s *Status) bool {
+	if !s.IsDrifted || s.Claim.Zone == "" {
+		return false
+	}
+	type key struct{ *karpenter.Pool }
+	zones := diagnose.Once(v, key{s.Pool}, func() []string { return scheduling.Allowed(v, s.Pool).Zones })
+	return len(zones) > 0 && !slices.Contains(zones, s.Claim.Zone)
 }
 
 func cached[K comparable](known map[K]bool, key K, l *launcher, pod *state.Pod) bool {

@@ -41,6 +41,9 @@ const (
 	tooFewForMinValues
 	tooFewForSpot
 	notWorthIt
+	ontoUnready
+	// ontoQuiet is only a cause: the move pays, once other nodes take pods.
+	ontoQuiet
 )
 
 const (
@@ -88,6 +91,10 @@ func (m *Move) appraise(v *diagnose.View, s *Status) {
 		m.weigh(v, s, 1)
 		return
 	}
+	if m.unready != nil {
+		m.outcome = ontoUnready
+		return
+	}
 	pods := make([]scheduling.Pod, len(m.left))
 	for i, pod := range m.left {
 		pods[i] = scheduling.PodOf(pod)
@@ -102,6 +109,7 @@ func (m *Move) appraise(v *diagnose.View, s *Status) {
 	}
 	spotToSpot := s.Claim.CapacityType == catalog.Spot && placement.Options[0].CapacityType == catalog.Spot
 	on, known := v.Controller().Gate("SpotToSpotConsolidation", false)
+	known = known || v.Before(0, 34)
 	m.spotGateOff, m.wanted = spotToSpot && known && !on, max(placement.MinTypes, 1)
 	switch {
 	case !m.compare(v, s.Claim, placement.Options):

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
@@ -37,8 +39,12 @@ type moveGroups struct {
 	byCause map[moveCause]*moveGroup
 }
 
-func (m *Move) causes(pool *karpenter.Pool) []moveCause {
+func (m *Move) causes(s *Status) []moveCause {
 	var causes []moveCause
+	pool := s.Pool
+	if m.from.After(quietUntil(s.Profile, pool)) {
+		causes = append(causes, moveCause{code: finding.DisruptionPolicy, outcome: ontoQuiet, pool: pool})
+	}
 	if m.spotGateOff {
 		causes = append(causes, moveCause{code: finding.DisruptionSpotToSpot, gate: true})
 	}
@@ -52,7 +58,9 @@ func (m *Move) causes(pool *karpenter.Pool) []moveCause {
 		cause.code = finding.DisruptionSpotToSpot
 	case notWorthIt:
 		cause.code = finding.DisruptionPolicy
-	case unknown, removable, replaceable:
+	case ontoUnready:
+		cause.code = finding.DisruptionPodsCannotMove
+	case unknown, removable, replaceable, ontoQuiet:
 	}
 	if cause.code != "" {
 		causes = append(causes, cause)
@@ -70,9 +78,9 @@ func (m *Move) causes(pool *karpenter.Pool) []moveCause {
 }
 
 func (g *moveGroups) add(r *Review, s *Status, move *Move, cost, drift bool) {
-	for _, cause := range move.causes(s.Pool) {
+	for _, cause := range move.causes(s) {
 		if cost {
-			s.ForCost.block(codesOf(cause.code), time.Time{})
+			s.ForCost.block(codesOf(cause.code), lo.Ternary(cause.outcome == ontoQuiet, move.from, time.Time{}))
 		}
 		if drift {
 			s.ForDrift.block(codesOf(cause.code), time.Time{})
@@ -95,6 +103,10 @@ func (g *moveGroup) describe(v *diagnose.View) finding.Finding {
 	m, s := g.move, g.example
 	f := finding.Finding{Code: g.code, Severity: finding.Info, Confidence: finding.Likely, Subject: s.Pool.Ref()}
 	switch {
+	case g.gate && v.Before(0, 34):
+		f.Summary = "Before release 0.34 Karpenter never replaces a spot node with a cheaper spot node"
+		f.Fix = "Upgrade, and turn on the SpotToSpotConsolidation feature gate."
+		f.Add("Node/"+s.Name(), "pods that fit on no other node", m.leftover())
 	case g.gate:
 		f.Summary = "The SpotToSpotConsolidation feature gate is off, so Karpenter never replaces a spot node with a cheaper spot node"
 		f.Fix = fmt.Sprintf("Turn the gate on (Helm: settings.featureGates.spotToSpotConsolidation). A single node then needs %d cheaper types.", spotTypes)
@@ -104,11 +116,23 @@ func (g *moveGroup) describe(v *diagnose.View) finding.Finding {
 		f.Add("Node/"+s.Name(), "pods that fit on no other node", m.leftover())
 	case g.outcome == stranded:
 		g.describeStranded(v, &f)
+	case g.outcome == ontoUnready:
+		f.Subject = m.unready.Ref()
+		f.Summary = fmt.Sprintf("Karpenter would move pods of %s to the node of %s, which is not initialized, and so gives the move up", s.Name(), m.unready.Name)
+		f.Evidence = append(f.Evidence, v.ConditionEvidence(&m.unready.Object, m.unready.Progress.Condition))
+		f.Fix = "Mend that node (explain_nodeclaim name=" + m.unready.Name + "), or delete it:"
+		f.Suggest(finding.Kubectl("delete", m.unready.Ref()))
+	case g.outcome == ontoQuiet:
+		f.Summary = fmt.Sprintf("The nodes with room for the pods of %s are within their consolidateAfter until %s, and take none before then", s.Name(), text.When(m.from, v.Now))
+		f.Add("Node/"+s.Name(), "after that", m.String())
+		f.Fix = "Wait, or shorten consolidateAfter. A pod that comes to or goes from those nodes starts it again."
 	case g.outcome == unknown:
 		f.Summary = "Karpenter's own simulation found no way to move the pods of " + s.Name() + ", for a cause that ours does not show"
 		f.Fix = "Go by its words. Rules between pods, such as spread and affinity, are the usual cause."
 		if strings.Contains(m.verdict.Message, "exceed limits") {
 			f.Fix = "It names a pool's limits: raise them by the size of a machine."
+		} else if strings.Contains(m.verdict.Message, "uninitialized") {
+			f.Fix = "It names a node that is not initialized: wait for that one, or mend or delete it."
 		}
 	default:
 		g.describePrice(&f)
@@ -133,17 +157,22 @@ func (g *moveGroup) describeStranded(v *diagnose.View, f *finding.Finding) {
 	if blocking := nodeclass.Blocking(v, pool); !found && len(blocking) > 0 {
 		cause, found = blocking[0], true
 	}
-	switch resource, outgrown := exceeded(pool), scheduling.OutgrowsLimit(v, pool, g.example.Claim); {
+	if !found && leavesItsZone(v, g.example) {
+		if why := scheduling.Unspread(v, pod); why != nil {
+			cause, found = *why, true
+		}
+	}
+	switch resource, outgrown := scheduling.PastLimit(v, pool), scheduling.OutgrowsLimit(v, pool, g.example.Claim, scheduling.PodOf(pod)); {
 	case found:
 		f.Summary += " (" + string(cause.Code) + "). " + strings.TrimSuffix(cause.Summary, ".")
 		f.Evidence, f.Fix, f.Commands, f.Confidence = cause.Evidence, cause.Fix, cause.Commands, cause.Confidence
 	case resource != "":
-		f.Summary += fmt.Sprintf(": NodePool %s is over its %s limit", pool.Name, text.Value(resource))
+		f.Summary += fmt.Sprintf(": NodePool %s is over its %s limit", pool.Name, text.Value(string(resource)))
 		f.Add(pool.Ref(), "spec.limits", text.Resources(pool.Limits))
 		f.Add(pool.Ref(), "status.resources", text.Resources(pool.Usage))
 		f.Confidence, f.Fix = finding.Confirmed, "Raise the limit to the pool's usage or more, so that a replacement can launch."
 	case outgrown != "":
-		f.Summary += fmt.Sprintf(": even with the node gone, the %s limit of NodePool %s leaves too little for any machine that it allows", text.Value(outgrown), pool.Name)
+		f.Summary += fmt.Sprintf(": even with the node gone, the %s limit of NodePool %s leaves too little for any machine that would hold them", text.Value(string(outgrown)), pool.Name)
 		f.Add(pool.Ref(), "spec.limits", text.Resources(pool.Limits))
 		f.Add(pool.Ref(), "status.resources", text.Resources(pool.Usage))
 		f.Fix = "Raise the limit by the size of a machine, or allow smaller ones."

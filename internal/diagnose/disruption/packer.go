@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
 // packer moves one host's pods at a time onto the other nodes.
@@ -18,6 +22,8 @@ type packer struct {
 	guests map[*room][]*state.Pod
 	// effort counts the work so far, in looks at a node's free CPU and memory.
 	effort int
+	// later lets pods onto the nodes that are within their consolidateAfter, and metQuiet says that one had room.
+	later, metQuiet bool
 }
 
 // What the other steps cost, in the same looks.
@@ -36,11 +42,16 @@ type packing struct {
 	left []*state.Pod
 	// apart is one of those that had room somewhere, but must keep its distance from other pods.
 	apart *state.Pod
+	// from is when the last node that takes a pod leaves its consolidateAfter; zero if none is within it.
+	from time.Time
+	// unready is a claim whose node would get one of the pods that are left, and is not initialized.
+	unready *karpenter.Claim
 }
 
 // pack places the largest pods first, as Karpenter does.
 func (k *packer) pack(p *Profile, pods []*state.Pod, reason Reason) (result packing) {
 	defer clear(k.guests)
+	k.metQuiet = false
 	slices.SortStableFunc(pods, func(a, b *state.Pod) int { return cmp.Or(cmp.Compare(b.CPU, a.CPU), cmp.Compare(b.Memory, a.Memory)) })
 	for i, pod := range pods {
 		if last := len(result.left) - 1; last >= 0 && result.left[last] == pods[i-1] && pods[i-1].Template == pod.Template && len(pod.Volumes()) == 0 {
@@ -49,16 +60,41 @@ func (k *packer) pack(p *Profile, pods []*state.Pod, reason Reason) (result pack
 		}
 		target, keptApart := k.find(p, pod, reason)
 		if target != nil {
-			k.guests[target] = append(k.guests[target], pod)
+			if k.guests[target] = append(k.guests[target], pod); k.later && k.quiet(target.profile) {
+				result.from = lo.Latest(result.from, quietUntil(target.profile, PoolOf(k.view, target.profile)))
+			}
 		} else if result.left = append(result.left, pod); keptApart {
 			result.apart = pod
 		}
 	}
+	result.unready = k.unreadyTaker(result.left)
 	return result
 }
 
+// packLater is pack for consolidation, once the other nodes' consolidateAfter has run out.
+func (k *packer) packLater(p *Profile, pods []*state.Pod) packing {
+	k.later = true
+	defer func() { k.later = false }()
+	return k.pack(p, pods, Underutilized)
+}
+
+// unreadyTaker finds a stuck node with room for one of some pods. Karpenter puts the pod there sooner
+// than on a new node, and then gives up the whole move.
+func (k *packer) unreadyTaker(pods []*state.Pod) *karpenter.Claim {
+	for _, stuck := range stuckRooms(k.view) {
+		place := lodging{room: &stuck.room}
+		if slices.ContainsFunc(pods, func(pod *state.Pod) bool {
+			return place.holds(pod) && scheduling.MoveTestOf(k.view, scheduling.PodOf(pod)).Admits(stuck.node) && place.admits(pod) &&
+				neighbourRulesOf(k.view, pod.Template).allow(k.view, pod, k.view.Node(pod.Node), place)
+		}) {
+			return stuck.claim
+		}
+	}
+	return nil
+}
+
 func (k *packer) find(from *Profile, pod *state.Pod, reason Reason) (target *room, keptApart bool) {
-	test, rules := scheduling.NodeTestOf(k.view, scheduling.PodOf(pod)), neighbourRulesOf(k.view, pod.Template)
+	test, rules := scheduling.MoveTestOf(k.view, scheduling.PodOf(pod)), neighbourRulesOf(k.view, pod.Template)
 	cpu, memory := pod.CPU, pod.Memory
 	for rooms := range k.roomsNear(from, test) {
 		for i := range rooms {
@@ -67,7 +103,11 @@ func (k *packer) find(from *Profile, pod *state.Pod, reason Reason) (target *roo
 				continue
 			}
 			place := lodging{r, k.guests[r]}
-			if !place.holds(pod) || reason != Drifted && k.quiet(r.profile) {
+			if !place.holds(pod) {
+				continue
+			}
+			if reason != Drifted && !k.later && k.quiet(r.profile) {
+				k.metQuiet = true
 				continue
 			}
 			if k.effort += labelsEffort; !test.Admits(r.node) {

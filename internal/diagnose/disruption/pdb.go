@@ -122,6 +122,12 @@ func needed(pdb *state.PDB, pods int) int {
 // NeverAllows reports whether a PDB would allow no eviction with all of a number of pods ready.
 func NeverAllows(pdb *state.PDB, pods int) bool { return pods > 0 && needed(pdb, pods) >= pods }
 
+// blocksFully is Karpenter's narrower test, which goes by the spec alone.
+func blocksFully(pdb *state.PDB) bool {
+	spare, floor := pdb.Spec.MaxUnavailable, pdb.Spec.MinAvailable
+	return spare != nil && (spare.String() == "0" || spare.String() == "0%") || floor != nil && floor.String() == "100%"
+}
+
 func alwaysEvictsUnready(pdb *state.PDB) bool {
 	policy := pdb.Spec.UnhealthyPodEvictionPolicy
 	return policy != nil && *policy == policyv1.AlwaysAllow
@@ -153,7 +159,7 @@ func (s *PDBState) describe(f *finding.Finding) string {
 	case PDBNever:
 		f.Fix = "Let one pod go at a time:"
 		if floor := s.Spec.MinAvailable; floor != nil && floor.Type == intstr.Int {
-			f.Fix = fmt.Sprintf("Run at least %d replicas, or let one pod go at a time:", s.Needed+1)
+			f.Fix = fmt.Sprintf("Run at least %d replicas; if their owner asks for that many already, see why it makes no more. Or let one pod go at a time:", s.Needed+1)
 		}
 		if len(s.unready) > 0 {
 			f.Add(s.unready[0].Ref(), "status", whyUnready(s.unready[0]))

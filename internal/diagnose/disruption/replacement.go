@@ -9,6 +9,7 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/lifecycle"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -42,7 +43,7 @@ func FailingReplacements(v *diagnose.View, pool *karpenter.Pool) []finding.Findi
 
 // NoRoomToReplace reports a static pool whose limit leaves none. The summary has no full stop.
 func NoRoomToReplace(v *diagnose.View, pool *karpenter.Pool) (finding.Finding, bool) {
-	limit, limited := pool.Limits["nodes"]
+	limit, limited := pool.Limits[scheduling.ResourceNodes]
 	if !pool.Static() || !limited || limit.Value() > min(int64(len(ProfilesOf(v, pool))), *pool.Replicas) {
 		return finding.Finding{}, false
 	}

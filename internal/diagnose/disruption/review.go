@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/controller"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
@@ -52,7 +54,8 @@ func Findings(v *diagnose.View) []finding.Finding {
 
 // Halted says why Karpenter disrupts nothing at all in some pools.
 func Halted(v *diagnose.View, pools []*karpenter.Pool) []finding.Finding {
-	if down := controller.Down(v); len(down) > 0 {
+	managed := func(pool *karpenter.Pool) bool { return len(controller.DownFor(v, pool.Template.Class)) == 0 }
+	if down := controller.Down(v); len(down) > 0 && (len(pools) == 0 || !lo.EveryBy(pools, managed)) {
 		return down
 	}
 	for _, pool := range pools {

@@ -4,7 +4,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/lifecycle"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
 // room is what an existing node has left for the pods of another.
@@ -27,6 +29,33 @@ func foreignRooms(v *diagnose.View) []room {
 		for _, node := range v.NodesOfNoPool() {
 			if !node.Initialized && node.Ready && node.Deleted.IsZero() && !node.Unschedulable {
 				rooms = append(rooms, roomOn(node, v.Load(node.Name), nil))
+			}
+		}
+		return rooms
+	})
+}
+
+// stuckRoom is that of a node which joined and has not been initialized in the usual time.
+type stuckRoom struct {
+	room
+	claim *karpenter.Claim
+}
+
+// mostStuckRooms is a sample: stuck nodes are mostly alike, and one that takes a pod is enough.
+const mostStuckRooms = 8
+
+// stuckRooms have the taints that Karpenter expects the nodes to end up with.
+func stuckRooms(v *diagnose.View) []stuckRoom {
+	type all struct{}
+	return diagnose.Once(v, all{}, func() (rooms []stuckRoom) {
+		for _, claim := range v.Starting() {
+			if claim.Progress.Stage != karpenter.StageInitialization || !lifecycle.Troubled(v, claim) || len(rooms) == mostStuckRooms {
+				continue
+			}
+			if host := v.Host(claim); host.Node != nil && !host.Node.Unschedulable && !host.Terminating() {
+				expected := *host.Node
+				expected.Taints = claim.Taints
+				rooms = append(rooms, stuckRoom{roomOn(&expected, host.Load, nil), claim})
 			}
 		}
 		return rooms

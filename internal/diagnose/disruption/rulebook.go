@@ -6,6 +6,7 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
 // rulebook is all that a profile depends on beside its host. It lasts while that stays the same.
@@ -33,7 +34,7 @@ type podRules struct {
 func rulebookOf(v *diagnose.View) *rulebook {
 	type only struct{}
 	return diagnose.Once(v, only{}, func() *rulebook {
-		version := ruleVersion{releaseOf(v), v.PodCount() == 0, v.Revision(state.PDBSelectors)}
+		version := ruleVersion{releaseOf(v), v.PodCount() == 0 || v.Unread(karpenter.KindPod), v.Revision(state.PDBSelectors)}
 		return state.Remember(v.Cluster, only{}, version, func() *rulebook { return &rulebook{ruleVersion: version} })
 	})
 }

@@ -14,6 +14,7 @@ import (
 const (
 	maxAppraisals = 30
 	maxEffort     = 6_000_000
+	maxTrials     = 20
 )
 
 // simulation asks where the pods of hosts would go.
@@ -21,6 +22,8 @@ type simulation struct {
 	*Review
 	packer *packer
 	groups moveGroups
+	// trials counts the drifted hosts that were packed only because some node is stuck.
+	trials int
 }
 
 func (r *Review) checkMoves() {
@@ -33,15 +36,11 @@ func (r *Review) checkMoves() {
 		if group.pool == nil || group.pool.Static() {
 			continue
 		}
-		usual, outgrown := newLauncher(r.view, group.pool), newLauncher(r.view, nil)
+		launcher := newLauncher(r.view, group.pool)
 		for _, s := range group.hosts {
 			forCost := r.depth == Simulated && !s.Empty && !s.ForCost.Off
 			if !s.nodeInitialized || !forCost && !s.IsDrifted {
 				continue
-			}
-			launcher := usual
-			if s.IsDrifted && scheduling.OutgrowsLimit(r.view, group.pool, s.Claim) != "" {
-				launcher = outgrown
 			}
 			if sim.checkStranded(s, launcher, forCost); forCost && s.Move == nil {
 				candidates = append(candidates, s)
@@ -68,11 +67,13 @@ func (sim *simulation) pack(s *Status, pods []*state.Pod, reason Reason) (packin
 
 // checkStranded looks for pods that no pool would launch a node for, and no other node has room for.
 func (sim *simulation) checkStranded(s *Status, launcher *launcher, forCost bool) {
-	cannotLaunch := func(pod *state.Pod) bool { return !launcher.takes(pod, s.Claim.Zone) }
-	if launcher.suitsAll(s) || !slices.ContainsFunc(s.kinds, cannotLaunch) {
-		if event := heardOf(sim.view).unplacedOn(s); event != nil {
-			sim.groups.add(sim.Review, s, &Move{verdict: event}, false, true)
-		}
+	v := sim.view
+	tight, displaced := s.IsDrifted && scheduling.NearLimit(v, s.Pool, s.Claim), leavesItsZone(v, s)
+	cannotLaunch := func(pod *state.Pod) bool {
+		return !launcher.takes(pod, s.Claim.Zone) || tight && outgrows(v, s, pod) || displaced && scheduling.Unspread(v, pod) != nil
+	}
+	if !tight && !displaced && launcher.suitsAll(s) || !slices.ContainsFunc(s.kinds, cannotLaunch) {
+		sim.checkOtherwiseStuck(s)
 		return
 	}
 	// Drift has more nodes to choose from, and leaves out the pods that it will have to force off.
@@ -89,6 +90,20 @@ func (sim *simulation) checkStranded(s *Status, launcher *launcher, forCost bool
 	}
 }
 
+// checkOtherwiseStuck is for a host whose pods all have a pool.
+func (sim *simulation) checkOtherwiseStuck(s *Status) {
+	move := &Move{verdict: heardOf(sim.view).unplacedOn(s)}
+	if s.IsDrifted && sim.depth != Quick && sim.trials < maxTrials && len(stuckRooms(sim.view)) > 0 {
+		sim.trials++
+		if move.packing, _ = sim.pack(s, moversOf(s.Profile, func(pod *state.Pod) bool { return !sim.forcedOff(s, pod) }), Drifted); move.unready != nil {
+			move.outcome = ontoUnready
+		}
+	}
+	if move.verdict != nil || move.outcome == ontoUnready {
+		sim.groups.add(sim.Review, s, move, false, true)
+	}
+}
+
 func (h heard) unplacedOn(s *Status) *state.Event {
 	if len(h.unplaced) == 0 || !s.IsDrifted {
 		return nil
@@ -96,20 +111,38 @@ func (h heard) unplacedOn(s *Status) *state.Event {
 	return h.unplaced[s.Name()]
 }
 
+// forcedOff reports a pod for which Karpenter finds no place, since it does not expect to evict it before the grace period ends.
 func (sim *simulation) forcedOff(s *Status, pod *state.Pod) bool {
-	return s.hasGracePeriod && slices.Contains(s.optOuts, pod)
+	if !s.hasGracePeriod {
+		return false
+	}
+	if slices.Contains(s.optOuts, pod) {
+		return true
+	}
+	pdbs := rulebookOf(sim.view).rulesOf(sim.view.Cluster, pod.Template).pdbs
+	if len(pdbs) != 1 {
+		return len(pdbs) > 1
+	}
+	pdb := sim.view.PDBs()[pdbs[0]]
+	return blocksFully(pdb) && (!alwaysEvictsUnready(pdb) || !pod.Unready)
 }
 
 func (sim *simulation) appraiseEmptiest(candidates []*Status) {
 	slices.SortStableFunc(candidates, func(a, b *Status) int { return cmp.Compare(a.fullness, b.fullness) })
 	sim.Unsimulated += max(len(candidates)-maxAppraisals, 0)
 	for _, s := range candidates[:min(len(candidates), maxAppraisals)] {
-		packed, done := sim.pack(s, moversOf(s.Profile, func(*state.Pod) bool { return true }), Underutilized)
+		pods := moversOf(s.Profile, func(*state.Pod) bool { return true })
+		packed, done := sim.pack(s, pods, Underutilized)
 		if !done {
 			continue
 		}
 		s.Move = &Move{packing: packed, verdict: verdictOn(sim.view, s.Profile)}
-		s.Move.appraise(sim.view, s)
+		if s.Move.appraise(sim.view, s); sim.packer.metQuiet && !s.Move.Pays() {
+			later := &Move{packing: sim.packer.packLater(s.Profile, pods)}
+			if later.appraise(sim.view, s); later.Pays() && !later.from.IsZero() {
+				s.Move = later
+			}
+		}
 		sim.groups.add(sim.Review, s, s.Move, true, false)
 	}
 }

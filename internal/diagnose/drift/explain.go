@@ -97,10 +97,12 @@ func (g *group) describe(v *diagnose.View) finding.Finding {
 	}
 	because := s.tell()
 	nodes := text.Count(len(g.hosts), "node")
-	switch g.hidden {
-	case len(g.hosts):
+	switch {
+	case g.allHidden():
 		s.Summary = fmt.Sprintf("%s would stay drifted for a second cause, which Karpenter does not report: %s", nodes, because)
-	case 0:
+	case g.hidden == 0 && g.shared:
+		s.Summary = fmt.Sprintf("%s drifted (marked at %s, for this or another cause): %s", nodes, text.Clock(s.first.Drift.Since, v.Now), because)
+	case g.hidden == 0:
 		s.Summary = fmt.Sprintf("%s drifted at %s: %s", nodes, text.When(s.first.Drift.Since, v.Now), because)
 	default:
 		s.Summary = fmt.Sprintf("%s drifted (for %d Karpenter reports an earlier cause): %s", nodes, g.hidden, because)

@@ -34,6 +34,8 @@ type group struct {
 	// hidden counts the hosts for which Karpenter reports an earlier cause.
 	hidden int
 	unmet  requirement.Set
+	// shared is set when a host has another cause too, which the time of its mark may be of.
+	shared bool
 }
 
 func (g *group) allHidden() bool { return g.hidden == len(g.hosts) }
@@ -52,6 +54,7 @@ type sortedCause struct {
 	members []int
 	hidden  int
 	unmet   requirement.Set
+	shared  bool
 }
 
 var seed = maphash.MakeSeed()
@@ -96,7 +99,10 @@ func sortClaims(f *Forecast, hosts []*disruption.Profile) *sorting {
 			add(cause{code: reported, subject: f.poolRef, detail: p.Drift.Reason, unseen: true}, i, false, nil)
 		}
 		for _, c := range causes {
-			add(cause{code: c.Code, subject: c.Subject, detail: f.detail(c, p)}, i, c.Code != reported, c.Unmet)
+			of := cause{code: c.Code, subject: c.Subject, detail: f.detail(c, p)}
+			if add(of, i, c.Code != reported, c.Unmet); len(causes) > 1 {
+				s.causes[index[of]].shared = true
+			}
 		}
 	}
 	return s
@@ -136,6 +142,7 @@ func groupsOf(v *diagnose.View, pools []*karpenter.Pool, wanted func(*disruption
 				g = &group{cause: sorted.cause, pool: pool, class: v.ClassOf(pool), cloud: cloud, unmet: sorted.unmet}
 				byCause[sorted.cause], groups = g, append(groups, g)
 			}
+			g.shared = g.shared || sorted.shared
 			for _, member := range sorted.members {
 				if p := hosts[member]; wanted(p) {
 					if g.hosts = append(g.hosts, p); sorted.hidden > 0 && CodeOf(cloud, p.Drift.Reason) != g.code {

@@ -77,8 +77,9 @@ func (p *Progress) count(v *diagnose.View, s *disruption.Status) {
 	case disruption.Free:
 		p.Free++
 	case disruption.Waiting:
-		if p.Waiting++; p.Next.IsZero() || s.ForDrift.From.Before(p.Next) {
-			p.Next = s.ForDrift.From
+		p.Waiting++
+		if next := s.Opening(v, disruption.Drifted); !next.IsZero() && (p.Next.IsZero() || next.Before(p.Next)) {
+			p.Next = next
 		}
 	default:
 		p.Blocked++

@@ -59,7 +59,7 @@ func idsOf(terms []karpenter.Selector) (ids []string, only bool) {
 // imageFor is the image that a machine like the claim's gets now; nil if the class has none for it.
 func imageFor(class *karpenter.Class, claim *karpenter.Claim) *karpenter.Image {
 	for i := range class.Images {
-		if requirement.New(class.Images[i].Requirements...).MetBy(claim.Labels) {
+		if requirement.New(class.Images[i].Requirements...).Without(provider.AzureHyperVLabel).MetBy(claim.Labels) {
 			return &class.Images[i]
 		}
 	}
@@ -68,7 +68,7 @@ func imageFor(class *karpenter.Class, claim *karpenter.Claim) *karpenter.Image {
 
 func (f *Forecast) byImage(claim *karpenter.Claim) (Cause, bool) {
 	cause, before, after := f.selectorCause(finding.DriftImage), f.resolved.ImageSelectors, f.class.ImageSelectors
-	listed := slices.ContainsFunc(f.resolved.Images, func(image karpenter.Image) bool { return strings.EqualFold(image.ID, claim.ImageID) })
+	listed := slices.ContainsFunc(f.resolved.Images, func(image karpenter.Image) bool { return provider.SameImage(image.ID, claim.ImageID) })
 	if f.sameTerms(before, after) {
 		// Of several images that suit a machine the class keeps the newest, so one that is listed is nearly always current.
 		unlisted := !listed && claim.ImageID != "" && len(f.resolved.Images) > 0 && claim.Uses(f.class) && f.cloud.DriftReasons != nil

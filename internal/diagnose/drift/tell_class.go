@@ -110,27 +110,6 @@ func (s *story) showSelector(terms []karpenter.Selector) {
 	}
 }
 
-func (s *story) tellImage() string {
-	var olds []string
-	for _, p := range s.hosts {
-		if old := p.Claim.ImageID; len(olds) < maxValues && !slices.Contains(olds, old) {
-			olds = append(olds, old)
-			now := "no image of the class suits a " + p.Claim.InstanceType
-			if image := imageFor(s.class, p.Claim); image != nil {
-				now = image.ID + lo.Ternary(image.Name == "", "", " ("+image.Name+")")
-			}
-			s.Add(p.Claim.Ref(), "image", cmp.Or(old, "unknown")+" → "+now)
-		}
-	}
-	s.showSelector(s.class.ImageSelectors)
-	s.Fix = "If the new image is wanted, let them be replaced. Otherwise select the old one again."
-	_, byID := idsOf(s.class.ImageSelectors)
-	if _, pinned := pinnedRelease(s.class.ImageSelectors); !pinned && !byID {
-		s.Fix = "Let them be replaced. The class follows new images, so to choose when this happens, pin a release or an ID."
-	}
-	return s.className() + " now resolves to another image." + s.selectorAuthor()
-}
-
 func (s *story) tellSubnet() string {
 	zones := s.distinct(func(claim *karpenter.Claim) string { return claim.Zone })
 	s.Add(s.first.Claim.Ref(), text.Verb(len(zones), "zone", "and others, zones"), few(zones))

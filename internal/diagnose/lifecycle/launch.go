@@ -92,7 +92,7 @@ func explainLaunch(v *diagnose.View, claim *karpenter.Claim) []finding.Finding {
 func causesInClass(v *diagnose.View, claim *karpenter.Claim) []finding.Finding {
 	pool, class := v.PoolOf(claim), v.ClassOfClaim(claim)
 	if class != nil {
-		return slices.Concat(nodeclass.Unusable(v, class), nodeclass.NoImageFor(pool, class, requirement.New(claim.Requirements...)))
+		return slices.Concat(nodeclass.Unusable(v, class), nodeclass.NoImageFor(v, pool, class, requirement.New(claim.Requirements...)))
 	}
 	if pool != nil && pool.Template.Class == claim.Class {
 		return nodeclass.Blocking(v, pool)

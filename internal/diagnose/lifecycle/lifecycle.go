@@ -3,6 +3,7 @@ package lifecycle
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -96,7 +97,10 @@ func symptomOf(v *diagnose.View, claim *karpenter.Claim) symptom {
 		// Messages carry request IDs and instance types, so only their meaning is compared.
 		shown.detail = meaningOf(v, claim.Class, condition.Reason+": "+condition.Message).Cause
 	} else if node := v.NodeOf(claim); node != nil {
-		shown.detail += "; " + node.Condition(corev1.NodeReady).Reason
+		// What follows a colon has durations and addresses.
+		ready := node.Condition(corev1.NodeReady)
+		complaint, _, _ := strings.Cut(ready.Message, ":")
+		shown.detail += "; " + ready.Reason + "; " + complaint
 	}
 	return shown
 }

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -34,7 +35,11 @@ func explainRegistration(v *diagnose.View, claim *karpenter.Claim) finding.Findi
 			f.Add(node.Ref(), "joined", text.When(node.Created, v.Now))
 		}
 	default:
-		f = nodeMissing(v, claim)
+		if node := unmatchedNode(v, claim); node != nil {
+			f = joinedUnmatched(v, claim, node)
+		} else {
+			f = nodeMissing(v, claim)
+		}
 	}
 	addStage(v, &f, claim)
 	return f
@@ -46,6 +51,35 @@ func duplicateNodes(v *diagnose.View, claim *karpenter.Claim, nodes []*state.Nod
 	f.Add(claim.Ref(), "Nodes with its provider ID", text.List(lo.Map(nodes, func(node *state.Node, _ int) string { return node.Name }), 3))
 	f.Fix = "Find what registers one machine under two names, such as a hostname that changes at boot. Then replace the claim:"
 	f.Suggest(finding.Kubectl("delete", claim.Ref()))
+	return f
+}
+
+// unmatchedNode finds the machine's Node by other signs than the provider ID, which is all that Karpenter looks at.
+func unmatchedNode(v *diagnose.View, claim *karpenter.Claim) (found *state.Node) {
+	for _, node := range v.Nodes() {
+		switch {
+		case node.Created.Before(claim.Created):
+		case namesInstance(node, claim):
+			return node
+		case found == nil && node.ProviderID == "" && node.Pool != "" && node.Pool == claim.Pool.Label:
+			found = node
+		}
+	}
+	return found
+}
+
+func namesInstance(node *state.Node, claim *karpenter.Claim) bool {
+	id := claim.InstanceID()
+	return id != "" && (node.Name == id || strings.HasPrefix(node.Name, id+".") || strings.HasSuffix(node.ProviderID, "/"+id))
+}
+
+func joinedUnmatched(v *diagnose.View, claim *karpenter.Claim, node *state.Node) finding.Finding {
+	f := about(claim, finding.RegistrationNodeMissing, fmt.Sprintf("The machine of %s has joined as Node %s without the claim's provider ID, so Karpenter does not recognize it.%s",
+		claim.Name, node.Name, givingUp(v, claim)))
+	f.Confidence = lo.Ternary(namesInstance(node, claim), finding.Confirmed, finding.Likely)
+	f.Add(node.Ref(), "spec.providerID", cmp.Or(node.ProviderID, "none"))
+	f.Add(claim.Ref(), "status.providerID", claim.ProviderID)
+	f.Fix = "Have the user data give the kubelet its provider ID, or check the cloud controller manager, which sets it otherwise."
 	return f
 }
 

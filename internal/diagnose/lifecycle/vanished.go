@@ -69,7 +69,7 @@ func Vanished(v *diagnose.View, name string) []finding.Finding {
 	}
 	launched, pool := reached(karpenter.ConditionLaunched), PoolNamedBy(v, name)
 	switch {
-	case launched >= 0 && reached(karpenter.ConditionRegistered) < 0 && v.Now.Sub(events[launched].First) >= RegistrationTimeout-time.Minute:
+	case launched >= 0 && reached(karpenter.ConditionRegistered) < 0 && v.Now.Sub(events[launched].First) >= RegistrationTimeout-time.Minute && !cutShort(events[launched:]):
 		return []finding.Finding{{
 			Code: finding.RegistrationNodeMissing, Severity: finding.Warning, Confidence: finding.Likely, Subject: events[launched].Ref(),
 			Summary:  fmt.Sprintf("NodeClaim %s launched, has no record of a node joining, and is gone. Karpenter deletes such a claim after 15m.", name),
@@ -81,6 +81,13 @@ func Vanished(v *diagnose.View, name string) []finding.Finding {
 		return finding.AsLikely(nodeclass.Blocking(v, pool))
 	}
 	return nil
+}
+
+// cutShort reports that the events from a launch on show an end before any timeout. That runs from the claim's creation.
+func cutShort(events []*state.Event) bool {
+	return slices.ContainsFunc(events, func(e *state.Event) bool {
+		return slices.Contains(history.InterruptionReasons, e.Reason) || e.Reason == "Finalized" && e.First.Sub(events[0].First) < RegistrationTimeout-launchTimeout
+	})
 }
 
 func explainEvent(v *diagnose.View, event *state.Event) []finding.Finding {

@@ -89,11 +89,14 @@ func terminating(v *diagnose.View, class *karpenter.Class) finding.Finding {
 // rollUpReasons mark a condition that only repeats others.
 var rollUpReasons = []string{"DependenciesNotReady", "UnhealthyDependents", "ReconcilingDependents"}
 
-// failingLeaves prefers False conditions to those that have only been Unknown for too long, and both to a roll-up.
+// failingLeaves prefers False conditions to those that have only been Unknown for too long, then one that
+// the last pass left at an older generation, as a failed cloud call does, and last a roll-up.
 func failingLeaves(v *diagnose.View, class *karpenter.Class) []karpenter.Condition {
-	var failed, stuck, rollUps []karpenter.Condition
+	var failed, stuck, behind, rollUps []karpenter.Condition
 	for _, c := range class.Conditions {
 		switch {
+		case c.Stale && !slices.Contains(rollUpReasons, c.Reason):
+			behind = append(behind, c)
 		case c.True() || c.Stale || !c.False() && v.Now.Sub(c.Since) <= settling:
 		case c.Type == karpenter.ConditionReady || slices.Contains(rollUpReasons, c.Reason):
 			rollUps = append(rollUps, c)
@@ -103,13 +106,15 @@ func failingLeaves(v *diagnose.View, class *karpenter.Class) []karpenter.Conditi
 			stuck = append(stuck, c)
 		}
 	}
-	return lo.CoalesceSliceOrEmpty(failed, stuck[:min(len(stuck), 1)], rollUps[:min(len(rollUps), 1)])
+	return lo.CoalesceSliceOrEmpty(failed, stuck[:min(len(stuck), 1)], behind[:min(len(behind), len(rollUps), 1)], rollUps[:min(len(rollUps), 1)])
 }
 
 func explainCondition(v *diagnose.View, class *karpenter.Class, c karpenter.Condition) finding.Finding {
 	var f finding.Finding
 	kind, unmatched := selectionBehind(c)
 	switch {
+	case c.Stale:
+		f = notSinceTheEdit(v, class, c)
 	case unmatched:
 		f = kind.unmatched(v, class)
 	case !c.False():

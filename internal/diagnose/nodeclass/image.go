@@ -10,6 +10,7 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/provider"
 	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
@@ -39,12 +40,12 @@ func deprecatedImages(v *diagnose.View, class *karpenter.Class) []finding.Findin
 // MissingArchitecture reports a pool that allows only architectures for which its class has no image.
 // The class is Ready all the same.
 func MissingArchitecture(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
-	return NoImageFor(pool, v.ClassOf(pool), v.Declared(pool))
+	return NoImageFor(v, pool, v.ClassOf(pool), v.Declared(pool))
 }
 
 // NoImageFor reports that a class has no image for any architecture that some requirements allow,
 // be they a pool's, a claim's or a pod's. The pool may be nil.
-func NoImageFor(pool *karpenter.Pool, class *karpenter.Class, allowed requirement.Set) []finding.Finding {
+func NoImageFor(v *diagnose.View, pool *karpenter.Pool, class *karpenter.Class, allowed requirement.Set) []finding.Finding {
 	if class == nil || len(class.Images) == 0 || class.Conditions.Get(karpenter.ConditionReady).Stale {
 		return nil
 	}
@@ -54,6 +55,10 @@ func NoImageFor(pool *karpenter.Pool, class *karpenter.Class, allowed requiremen
 			return requirement.New(image.Requirements...).Get(corev1.LabelArchStable).Allows(arch)
 		})
 	})
+	confidence := finding.Confirmed
+	if len(needed) > 1 && len(served) == 1 {
+		needed, confidence = architecturesOfTypes(v, class, allowed)
+	}
 	if len(needed) == 0 || lo.Some(served, needed) {
 		return nil
 	}
@@ -62,7 +67,7 @@ func NoImageFor(pool *karpenter.Pool, class *karpenter.Class, allowed requiremen
 		user = "NodePool " + pool.Name
 	}
 	f := finding.Finding{
-		Code: finding.ImageArchitectureMissing, Severity: finding.Critical, Confidence: finding.Confirmed, Subject: class.Ref(),
+		Code: finding.ImageArchitectureMissing, Severity: finding.Critical, Confidence: confidence, Subject: class.Ref(),
 		Summary: fmt.Sprintf("%s %s has no %s image, so %s cannot launch %s nodes.", class.Type.Kind, class.Name, wanted, user, wanted),
 		Fix:     fmt.Sprintf("Select an %s image in the class, or move the work to %s.", wanted, strings.Join(served, " or ")),
 	}
@@ -70,6 +75,27 @@ func NoImageFor(pool *karpenter.Pool, class *karpenter.Class, allowed requiremen
 	ids := lo.Uniq(lo.Map(class.Images, func(image karpenter.Image, _ int) string { return image.ID }))
 	f.Add(class.Ref(), "status", strings.Join(served, ", ")+" only: "+text.List(ids, 2))
 	return []finding.Finding{f}
+}
+
+// architecturesOfTypes is for requirements that settle the architecture only through the types that they allow.
+func architecturesOfTypes(v *diagnose.View, class *karpenter.Class, allowed requirement.Set) ([]string, finding.Confidence) {
+	types := v.Catalog(karpenter.ClassRef{Group: class.Type.Group})
+	among := types.All
+	for _, constraint := range allowed {
+		if types.Omits(constraint) {
+			return nil, finding.Likely
+		}
+		if types.Describes(constraint.Key) {
+			meet, unknown := types.Matching(constraint)
+			meet.Join(&unknown)
+			among.Keep(&meet)
+		}
+	}
+	found, more := types.Values(corev1.LabelArchStable, &among)
+	if more || types.Provider.Cloud == "" {
+		return nil, finding.Likely
+	}
+	return found, lo.Ternary(types.Lists(allowed), finding.Confirmed, finding.Likely)
 }
 
 // Variants returns the class's other images for the architecture of one, such as those with GPU drivers.
@@ -107,8 +133,13 @@ func ImageUses(v *diagnose.View, class *karpenter.Class) (uses []ImageUse, other
 		}
 	}
 	for i, image := range class.Images {
-		use := ImageUse{Image: image, Machines: spellMachines(image.Requirements), Nodes: others[image.ID]}
-		delete(others, image.ID)
+		use := ImageUse{Image: image, Machines: spellMachines(image.Requirements)}
+		for running, nodes := range others {
+			if provider.SameImage(image.ID, running) {
+				use.Nodes += nodes
+				delete(others, running)
+			}
+		}
 		if earlier, found := lo.Find(class.Images[:i], func(other karpenter.Image) bool { return other.ID != image.ID && asksNoMore(other, image) }); found {
 			use.ShadowedBy = earlier.ID
 		}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/history"
@@ -60,4 +62,16 @@ func lastSpecWrite(v *diagnose.View, class *karpenter.Class) (latest time.Time) 
 		}
 	}
 	return latest
+}
+
+// notSinceTheEdit is for one condition that Karpenter has not written again, though it has the others.
+func notSinceTheEdit(v *diagnose.View, class *karpenter.Class, c karpenter.Condition) finding.Finding {
+	kind, selected := lo.Find(required, func(s selection) bool { return slices.Contains(s.conditions, c.Type) })
+	f := blocked(v, class, finding.NodeClassNotReady, "has failed to resolve "+lo.Ternary(selected, "its "+kind.noun, text.Value(c.Type))+" since it was last edited")
+	if selected {
+		kind.quote(&f, class)
+	}
+	f.Add(class.Ref(), "metadata.generation", fmt.Sprintf("%d, ahead of %s alone", class.Generation, c.Type))
+	f.Fix = "Check that edit: what the status shows for this is from before it. The error is in the log: " + finding.LogCall(class.Name)
+	return f
 }

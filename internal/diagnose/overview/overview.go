@@ -87,7 +87,7 @@ func InPool(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
 			claims = append(claims, claim)
 		}
 	}
-	findings := finding.Distinct(slices.Concat(OfPool(v, pool), lifecycle.ExplainAll(v, claims), lifecycle.RecentFailures(v, pool), controller.Down(v), controller.Stalls(v, pool)))
+	findings := finding.Distinct(slices.Concat(OfPool(v, pool), lifecycle.ExplainAll(v, claims), lifecycle.RecentFailures(v, pool), controller.DownFor(v, pool.Template.Class), controller.Stalls(v, pool)))
 	finding.Sort(findings)
 	return findings
 }
@@ -98,12 +98,12 @@ func OfHost(v *diagnose.View, host state.Host) []finding.Finding {
 	findings := slices.Concat(lifecycle.Explain(v, claim), termination.Explain(v, host))
 	if len(findings) > 0 || host.Terminating() {
 		// A controller that is down is the cause of a step that was never tried, and only adds to one that failed.
-		untried := !claim.Progress.Failed && (claim.Progress.Stage == karpenter.StageLaunch || len(findings) == 0 ||
+		untried := !claim.Progress.Failed && (claim.Progress.Stage == karpenter.StageLaunch || claim.Progress.Stage == karpenter.StageDone || host.Terminating() ||
 			findings[0].Code == finding.RegistrationIncomplete || findings[0].Code == finding.InitializationIncomplete)
-		if untried {
-			findings = append(controller.Down(v), findings...)
+		if down := controller.DownFor(v, claim.Class); untried {
+			findings = append(down, findings...)
 		} else {
-			findings = append(findings, controller.Down(v)...)
+			findings = append(findings, down...)
 		}
 	}
 	if len(findings) > 0 && claim.ProviderID == "" && !claim.Terminating() {

@@ -2,15 +2,20 @@ package preview
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/samber/lo"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
+
+const deletedCause = "deleted"
 
 // deleteNodes reports the claims that are deleted, by name or with the pool that owns them.
 func (t *trial) deleteNodes() map[*karpenter.Claim]bool {
@@ -23,7 +28,7 @@ func (t *trial) deleteNodes() map[*karpenter.Claim]bool {
 		}
 		for _, host := range hosts {
 			deleted[host.Claim] = true
-			t.Replaced, draining = append(t.Replaced, Node{Host: host, Cause: "deleted"}), append(draining, disruption.ProfileOf(t.before, host))
+			t.Replaced, draining = append(t.Replaced, Node{Host: host, Cause: deletedCause}), append(draining, disruption.ProfileOf(t.before, host))
 		}
 		t.Findings = append(t.Findings, describeDeletion(object, hosts))
 	}
@@ -68,4 +73,52 @@ func describeDeletion(object *karpenter.Object, hosts []state.Host) finding.Find
 	f.Add(hosts[0].Claim.Ref(), "metadata.ownerReferences", object.Ref())
 	f.Fix = "To retire it at its budgets' pace, first give its template a taint that no pod tolerates, and delete it when it is empty."
 	return f
+}
+
+// mostWeighed is how many of the largest workloads of deleted pools are set against the other pools' limits.
+const mostWeighed = 20
+
+// findHomeless looks for pods of deleted nodes that some pool's configuration takes, and that limits or readiness leave no node all the same.
+func (t *trial) findHomeless() {
+	var ofClaims, ofPools groups
+	gone := map[string]bool{}
+	for _, node := range t.Replaced {
+		if node.Cause != deletedCause {
+			continue
+		}
+		gone[node.Name()] = true
+		if pool := t.after.PoolOf(node.Claim); pool == nil {
+			ofPools.add(node.Load.Pods, nil)
+		} else if !pool.Static() && (scheduling.PastLimit(t.after, pool) != "" || len(nodeclass.Blocking(t.after, pool)) > 0) {
+			ofClaims.add(node.Load.Pods, nil)
+		}
+	}
+	unsettled := func(g group, _ int) bool {
+		return g.count > 0 && !slices.ContainsFunc(t.Stranded, func(p Pods) bool { return p.Workload == g.Template.Ref() })
+	}
+	largest := lo.Filter(ofPools.all, unsettled)
+	slices.SortStableFunc(largest, func(a, b group) int { return b.count - a.count })
+	for _, g := range lo.Subset(largest, 0, mostWeighed) {
+		pod := scheduling.PodOf(g.Pod)
+		if pod.Anew = true; t.room(pod, g.count, gone) < g.count {
+			if placement := scheduling.Place(t.after, pod, g.count); placement.Pool != nil {
+				t.Findings = append(t.Findings, placement.Findings...)
+			}
+		}
+	}
+	homeless := byWorkload(lo.Filter(ofClaims.all, func(g group, i int) bool {
+		pod := scheduling.PodOf(g.Pod)
+		return unsettled(g, i) && scheduling.CanLaunch(t.after, pod) == scheduling.No && t.room(pod, g.count, gone) < g.count
+	}))
+	if len(homeless) == 0 {
+		return
+	}
+	f := finding.Finding{
+		Code: finding.PreviewStrandsPods, Severity: finding.Critical, Confidence: finding.Likely, Subject: homeless[0].Workload,
+		Summary: fmt.Sprintf("%s (%s) would be evicted and stay pending: the pools that would take them are not ready, or are at a limit.",
+			nameOrCount(homeless, "running workload"), text.Count(total(homeless), "pod")),
+		Fix: "Mend the pool or raise its limit first; list_nodepools shows which.",
+	}
+	f.Covers(lo.Map(homeless, func(p Pods, _ int) string { return p.Workload }))
+	t.Stranded, t.Findings = append(t.Stranded, homeless...), append(t.Findings, f)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/history"
+	"github.com/karpentermcp/karpenter-mcp/internal/provider"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -137,6 +138,9 @@ var resolutions = []resolution{
 
 // resolveClass keeps of a class's status what still holds. A class that fails for a field that is not edited goes on failing.
 func (t *trial) resolveClass(ref string, object *unstructured.Unstructured, changed func(path string) bool) {
+	if changed("spec.amiSelector") && t.refuseAlias(object) {
+		return
+	}
 	var open []string
 	retried := []string{karpenter.ConditionReady, karpenter.ConditionValidationSucceeded}
 	spec, _ := object.Object["spec"].(map[string]any)
@@ -162,6 +166,23 @@ func (t *trial) resolveClass(ref string, object *unstructured.Unstructured, chan
 		t.doubted[ref] = t.doubted[ref] || class.Readiness() == karpenter.NotReady
 		markReady(object)
 	}
+}
+
+// refuseAlias gives a class the status that Karpenter would for an alias that this version of Kubernetes lacks.
+func (t *trial) refuseAlias(object *unstructured.Unstructured) bool {
+	terms := karpenter.NewClass(object).ImageSelectors
+	if len(terms) == 0 || terms[0].Alias == "" {
+		return false
+	}
+	kubernetes, _ := t.before.Kubernetes()
+	if kubernetes == nil || provider.RefusedAlias(terms[0].Alias, kubernetes) == "" {
+		return false
+	}
+	_ = unstructured.SetNestedSlice(object.Object, []any{
+		map[string]any{"type": karpenter.ConditionReady, "status": "False"},
+		map[string]any{"type": "AMIsReady", "status": "False", "reason": "UnsupportedAlias", "message": provider.RefusedAlias(terms[0].Alias, kubernetes)},
+	}, "status", "conditions")
+	return true
 }
 
 // narrowToIDs resolves terms that name only IDs that the status has already.

@@ -63,7 +63,7 @@ func (t *trial) judgeNodes() {
 	found := &waves{byKey: map[waveKey]*wave{}}
 	firstDrifting, firstFinding := len(t.Replaced), len(t.Findings)
 	for _, p := range t.pools {
-		if p.mayDrift {
+		if p.mayDrift && t.detectsDrift() {
 			t.judgePool(p, deleted, found)
 		}
 	}
@@ -79,10 +79,20 @@ func (t *trial) judgeNodes() {
 		if stopped := slices.Concat(controller.Down(t.before), controller.Stalled(t.before)); len(stopped) > 0 {
 			t.note("No rollout starts while %s lasts; see cluster_overview.", stopped[0].Code)
 		}
-		if on, _ := t.before.Controller().Gate("Drift", !t.before.Before(0, 33)); !on && t.before.Before(1, 0) {
-			t.note("This release replaces drifted nodes only with its Drift feature gate on, which it does not appear to be.")
+		marked := func() bool { return slices.ContainsFunc(t.before.Claims(), (*karpenter.Claim).Drifted) }
+		if _, known := t.before.Controller().Gate("Drift", true); !known && t.before.Before(0, 33) && !marked() {
+			t.note("This release drifts nodes only with featureGates.driftEnabled, which is off by default and is in a ConfigMap that is not read.")
 		}
 	}
+}
+
+// detectsDrift is false where a release before 1.0 is known to have its Drift feature gate off.
+func (t *trial) detectsDrift() bool {
+	if on, known := t.before.Controller().Gate("Drift", true); known && !on && t.before.Before(1, 0) {
+		t.note("The controller's Drift feature gate is off, so edits reach only new nodes. Release 1.0 has no such gate.")
+		return false
+	}
+	return true
 }
 
 func hostsOf(nodes []Node) []state.Host {

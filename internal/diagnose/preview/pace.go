@@ -5,7 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
@@ -59,6 +63,39 @@ func (t *trial) pace(p touchedPool, caused, drifted int) {
 		}
 	}
 	t.Rollouts = append(t.Rollouts, rollout)
+}
+
+// holdRollouts takes back the pace of those that wait for more than a budget.
+func (t *trial) holdRollouts() {
+	for i := range t.Rollouts {
+		rollout := &t.Rollouts[i]
+		p, _ := lo.Find(t.pools, func(p touchedPool) bool { return p.after != nil && p.after.Name == rollout.Pool })
+		if held := t.whyHeld(&p); held != "" && rollout.AtOnce > 0 {
+			*rollout = Rollout{Pool: rollout.Pool, Nodes: rollout.Nodes, Budget: held + "; a node goes only if other nodes or pools take its pods"}
+		}
+	}
+}
+
+func (t *trial) whyHeld(p *touchedPool) string {
+	if p.after.Static() {
+		return "" // It replaces nodes without a look at their pods.
+	}
+	if resource := scheduling.PastLimit(t.after, p.after); resource != "" {
+		return "the pool is past its " + text.Value(string(resource)) + " limit"
+	}
+	if p.broken || len(nodeclass.Blocking(t.after, p.after))+len(nodeclass.MissingArchitecture(t.after, p.after)) > 0 {
+		return "the pool cannot launch"
+	}
+	if len(t.Stranded) == 0 {
+		return ""
+	}
+	stranded := lo.SliceToMap(t.Stranded, func(pods Pods) (string, bool) { return pods.Workload, true })
+	if lo.EveryBy(t.before.HostsOf(p.after), func(host state.Host) bool {
+		return host.Terminating() || slices.ContainsFunc(host.Load.Pods, func(pod *state.Pod) bool { return !pod.Daemon && stranded[pod.Template.Ref()] })
+	}) {
+		return "each node has a pod that fits no pool"
+	}
+	return ""
 }
 
 // releases reports an edit of the budgets that lets nodes go which have been waiting for one.

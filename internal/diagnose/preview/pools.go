@@ -101,7 +101,7 @@ func (t *trial) checkScale(p *touchedPool) {
 	}
 	running := lo.CountBy(t.before.HostsOf(p.after), staying)
 	surplus := running - int(*p.after.Replicas)
-	if most, limited := p.after.Limits["nodes"]; surplus < 0 && limited && most.Value() < *p.after.Replicas {
+	if most, limited := p.after.Limits[scheduling.ResourceNodes]; surplus < 0 && limited && most.Value() < *p.after.Replicas {
 		t.note("%s would launch %s of the %d that it lacks: its limits.nodes is %d.", p.after.Ref(), text.Count(max(int(most.Value())-running, 0), "node"), -surplus, most.Value())
 	} else if surplus < 0 {
 		t.note("%s would launch %s at once.", p.after.Ref(), text.Count(-surplus, "node"))

@@ -82,6 +82,8 @@ func Run(ctx context.Context, v *diagnose.View, proposal Proposal) (*Outcome, er
 	t.checkPools()
 	t.judgeNodes()
 	t.findStranded()
+	t.findHomeless()
+	t.holdRollouts()
 	t.findFreed()
 	for _, w := range t.workloads {
 		if err := ctx.Err(); err != nil {

@@ -80,15 +80,19 @@ func (t *trial) findStranded() {
 // anti-affinity keeps out of those that are left. It passes over the workloads that are settled.
 func (t *trial) findUnspread(usable *diagnose.View, settled map[string]bool) {
 	var moving groups
-	store := usable.Fork()
+	var gone []string
 	for i := range t.pools {
 		for _, host := range t.displaced(&t.pools[i]) {
 			moving.add(host.Load.Pods, &t.pools[i])
-			store.Delete(schema.GroupKind{Kind: "Node"}, "", host.Node.Name)
+			gone = append(gone, host.Node.Name)
 		}
 	}
 	if len(moving.all) == 0 {
 		return
+	}
+	store := usable.Fork()
+	for _, name := range gone {
+		store.Delete(schema.GroupKind{Kind: "Node"}, "", name)
 	}
 	left, samples := usable.With(store.Current()), lo.KeyBy(moving.all, func(g group) string { return g.Template.Ref() })
 	var unspread []Pods

@@ -13,7 +13,6 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/internal/manifest"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
-	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
 func (w workload) ref() string { return w.kind + "/" + w.namespace + "/" + w.name }
@@ -39,19 +38,19 @@ func (t *trial) place(w workload) {
 		set := &w.Sets[i]
 		pod := t.besideSiblings(w, set)
 		if pod.Daemon {
-			t.placeDaemon(w, pod)
+			t.placeDaemon(w, pod, set.Template.Spec.PriorityClassName)
 			continue
 		}
 		p := Placement{Workload: w.ref(), Replicas: max(set.Replicas, 1)}
 		if len(w.Sets) > 1 {
 			p.Workload += " " + set.Field
 		}
-		p.Placement, p.Room = scheduling.Place(t.after, pod, p.Replicas), t.room(pod, p.Replicas)
+		p.Placement, p.Room = scheduling.Place(t.after, pod, p.Replicas), t.room(pod, p.Replicas, nil)
 		if p.Pool == nil {
-			t.reportUnplaced(p)
+			t.reportUnplaced(pod, p)
 			continue
 		}
-		outcome := t.describeFit(w, pod, p)
+		var outcome finding.Finding
 		if placed, why := scheduling.Spread(t.after, pod, p.Replicas); why != nil {
 			// Nodes that exist may have room in a domain that no pool offers.
 			outcome = *why
@@ -59,6 +58,7 @@ func (t *trial) place(w workload) {
 			outcome.Summary = fmt.Sprintf("Only %d of %s would get a new node. After those, %s", placed, text.Count(p.Replicas, "pod"), why.Summary)
 			p.Placement = scheduling.Place(t.after, pod, placed)
 		} else {
+			outcome = t.describeFit(w, pod, p)
 			t.checkSurge(w, pod)
 		}
 		t.Placements, t.Findings = append(t.Placements, p), slices.Concat(t.Findings, []finding.Finding{outcome}, p.Findings)
@@ -96,11 +96,19 @@ func (t *trial) checkSurge(w workload, pod scheduling.Pod) {
 	}
 }
 
-func (t *trial) reportUnplaced(p Placement) {
+func (t *trial) reportUnplaced(pod scheduling.Pod, p Placement) {
 	t.unplaced++
+	worst := finding.Critical
+	switch others, running := t.otherNodesFor(pod); {
+	case others && (p.Room == p.Replicas || !countable(pod) && running):
+		worst = finding.Info
+		t.note("%s: nodes that are not Karpenter's take it, so it needs none of Karpenter's.", text.Value(p.Workload))
+	case p.Room == p.Replicas || others && !countable(pod):
+		worst = finding.Warning
+	}
 	for _, f := range p.Findings {
-		if p.Room == p.Replicas && f.Severity == finding.Critical {
-			f.Severity = finding.Warning
+		if f.Severity.Rank() < worst.Rank() {
+			f.Severity = worst
 		}
 		t.Findings = append(t.Findings, f)
 	}
@@ -129,75 +137,4 @@ func (t *trial) describeFit(w workload, pod scheduling.Pod, p Placement) finding
 		f.Fix = "Give it CPU and memory requests, or Karpenter sizes nodes as if it needed none."
 	}
 	return f
-}
-
-// room counts the replicas that fit beside the pods of the nodes that exist. It is 0 for a pod that
-// needs more than CPU and memory to be counted, or that cares about its neighbours.
-func (t *trial) room(pod scheduling.Pod, replicas int) (room int) {
-	affinity := pod.Affinity
-	if len(pod.TopologySpread)+len(pod.HostPorts) > 0 || affinity != nil && (affinity.PodAffinity != nil || affinity.PodAntiAffinity != nil) ||
-		len(lo.OmitByKeys(pod.Requests, []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory})) > 0 || !t.before.Read(karpenter.KindPod) {
-		return 0
-	}
-	admits := scheduling.NodeTestOf(t.after, pod).Admits
-	for _, node := range t.before.Nodes() {
-		if !node.Ready || node.Unschedulable || !node.Deleted.IsZero() {
-			continue
-		}
-		load := t.before.Load(node.Name)
-		fit := node.Allocatable.Pods().Value() - int64(len(load.Pods))
-		if pod.CPU > 0 {
-			fit = min(fit, (node.CPU-load.CPU)/pod.CPU)
-		}
-		if pod.Memory > 0 {
-			fit = min(fit, (node.Memory-load.Memory)/pod.Memory)
-		}
-		if fit > 0 && admits(node) {
-			if room += int(fit); room >= replicas {
-				return replicas
-			}
-		}
-	}
-	return room
-}
-
-// placeDaemon counts the nodes that have no room for a DaemonSet's pod, for which Karpenter launches nothing.
-func (t *trial) placeDaemon(w workload, pod scheduling.Pod) {
-	admits, selected := scheduling.NodeTestOf(t.after, pod).Admits, 0
-	var full, taken []string
-	holder := ""
-	for _, node := range t.before.Nodes() {
-		if !admits(node) {
-			continue
-		}
-		selected++
-		load := t.before.Load(node.Name)
-		cpu, memory := load.CPU+pod.CPU, load.Memory+pod.Memory
-		for _, other := range load.Pods {
-			if other.Daemon && other.Workload == pod.Workload && other.Namespace == pod.Namespace {
-				cpu, memory = cpu-other.CPU, memory-other.Memory
-			} else if port, clash := state.PortClash(pod.HostPorts, other.HostPorts); clash {
-				taken, holder = append(taken, node.Name), fmt.Sprintf("%s holds its host port %d", other.Template.Ref(), port.HostPort)
-			}
-		}
-		if cpu > node.CPU || memory > node.Memory {
-			full = append(full, node.Name)
-		}
-	}
-	f := finding.Finding{
-		Code: finding.PreviewFits, Severity: finding.Info, Confidence: finding.Confirmed, Subject: w.ref(),
-		Summary: fmt.Sprintf("%s would run on %s, and Karpenter would size new ones for it.", text.Value(w.ref()), text.Count(selected, "node")),
-	}
-	f.Add(text.Value(w.ref()), "requests a pod", text.Resources(pod.Requests))
-	if taken = slices.Compact(taken); len(taken) > 0 {
-		f.Code, f.Severity, f.Fix = finding.PodNotProvisionable, finding.Warning, "Give one of the two another host port."
-		f.Summary = fmt.Sprintf("%s could not run on %d of its %s: %s.", text.Value(w.ref()), len(taken), text.Count(selected, "node"), holder)
-		f.Covers(taken)
-	} else if len(full) > 0 {
-		f.Code, f.Severity = finding.PodNotProvisionable, finding.Warning
-		f.Summary = fmt.Sprintf("%s would find no room on %d of its %s, and Karpenter neither launches nor resizes a node for a DaemonSet.", text.Value(w.ref()), len(full), text.Count(selected, "node"))
-		f.Fix = "Give it a priority class above the other pods, so that it preempts them; Karpenter then launches nodes for those."
-		f.Covers(full)
-	}
-	t.Findings = append(t.Findings, f)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/lifecycle"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/nodeclass"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -24,11 +25,6 @@ const (
 	// wordLife is how long a FailedScheduling event counts: Karpenter repeats it every five minutes.
 	wordLife = 7 * time.Minute
 )
-
-func down(v *diagnose.View) []finding.Finding {
-	type key struct{}
-	return diagnose.Once(v, key{}, func() []finding.Finding { return controller.Down(v) })
-}
 
 // poolTrouble is what keeps a pool that is ready from delivering nodes.
 type poolTrouble struct{ stalls, failures []finding.Finding }
@@ -56,7 +52,7 @@ func (w *Waiting) withoutClaim(v *diagnose.View, s *seats) []finding.Finding {
 		}
 		return refusal
 	}
-	if findings := down(v); len(findings) > 0 && (findings[0].Confidence == finding.Confirmed || karpentersWord(v, sample) == nil) {
+	if findings := controller.DownFor(v, c.pool.Template.Class); len(findings) > 0 && (findings[0].Confidence == finding.Confirmed || karpentersWord(v, sample) == nil) {
 		return findings
 	}
 	trouble := troubleOf(v, c.pool)
@@ -98,6 +94,9 @@ func (w *Waiting) unexplained(v *diagnose.View, s *seats) []finding.Finding {
 		f.Fix = "Compare the scheduler's reason with that node: volume attachment limits, or taints and labels that its NodePool does not declare, can make the two disagree."
 	case !v.Read(karpenter.KindNodeClaim):
 		f.Summary = c.pod.WorkloadKey() + " fits NodePool " + c.pool.Name + ". NodeClaims were not read, so it is unknown whether a node is on its way."
+	case c.unlistedLabel() != "":
+		f.Summary += " It selects on " + text.Value(c.unlistedLabel()) + ", which is not among the provider's labels that are known here."
+		f.Fix = "Check that label: the nearest known one is " + text.Nearest(c.unlistedLabel(), c.catalog.Provider.WellKnownLabels())[0] + "."
 	case c.volumes.unknown:
 		f.Summary += " Its volumes could not be read, and may tie it to a zone."
 	case c.open:
@@ -108,10 +107,19 @@ func (w *Waiting) unexplained(v *diagnose.View, s *seats) []finding.Finding {
 	return append([]finding.Finding{withWords(v, f, sample)}, nodeclass.PoolHealth(v, c.pool)...)
 }
 
+// unlistedLabel is one that the pod needs, and that only its domain makes a well-known one.
+func (c *choice) unlistedLabel() string {
+	p := c.catalog.Provider
+	unlisted, _ := lo.Find(c.step.required, func(wanted requirement.Constraint) bool {
+		return p.Cloud != "" && !wanted.AllowsAbsent() && !c.launcher.requirements.Has(wanted.Key) && !slices.Contains(p.WellKnownLabels(), wanted.Key)
+	})
+	return unlisted.Key
+}
+
 // withClaim explains pods for which Karpenter has made a claim.
 func (w *Waiting) withClaim(v *diagnose.View, s *seats) []finding.Finding {
 	c, claim := w.choice, s.claims[0]
-	if findings := down(v); len(findings) > 0 && claim.Progress.Stage == karpenter.StageLaunch && !claim.Progress.Failed {
+	if findings := controller.DownFor(v, claim.Class); len(findings) > 0 && claim.Progress.Stage == karpenter.StageLaunch && !claim.Progress.Failed {
 		return findings // the launch was never tried
 	}
 	if findings := slices.Concat(c.imageless(v), explainClaims(v, s.claims)); len(findings) > 0 {
@@ -120,7 +128,7 @@ func (w *Waiting) withClaim(v *diagnose.View, s *seats) []finding.Finding {
 		}
 		return finding.Distinct(findings)
 	}
-	if findings := down(v); len(findings) > 0 && findings[0].Confidence == finding.Confirmed {
+	if findings := controller.DownFor(v, claim.Class); len(findings) > 0 && findings[0].Confidence == finding.Confirmed {
 		return findings
 	}
 	f := aboutPod(c.pod, finding.PodAwaitingNode, s.nominated, fmt.Sprintf("waits for %s, made %s ago.", claim.Ref(), text.Since(claim.Created, v.Now)))

@@ -3,6 +3,7 @@ package scheduling
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
@@ -29,6 +30,8 @@ type choice struct {
 	rules []*rule
 	// stopped has each pool whose configuration fits but that does not take the pod, in Karpenter's order.
 	stopped []stop
+	// purchases are what the findings about limits have asked for, by pool.
+	purchases map[string]purchase
 }
 
 type stop struct {
@@ -38,6 +41,10 @@ type stop struct {
 	// findings are worded only if asked for, for a number of pods.
 	findings func(pods int) []finding.Finding
 }
+
+func (s stop) byRule() bool { return strings.HasPrefix(s.phrase, failsRule) }
+
+const failsRule = "fails the "
 
 // choose minds other pods only when asked to: for a pod that is running, it would count the pod itself.
 func choose(v *diagnose.View, pod Pod, volumes *volumes, mindOthers bool) *choice {
@@ -76,16 +83,17 @@ func (c *choice) check(v *diagnose.View, pool *karpenter.Pool, a attempt) *stop 
 	before := a
 	before.fit = new(*a.fit)
 	if h := headroomOf(v, pool); !h.allows(a.fit) {
-		return &stop{pool, "fits but is at its limit", func(pods int) []finding.Finding {
-			f := h.reached(&before.selection, &c.load, pods)
-			f.Severity = finding.Critical
-			return []finding.Finding{f}
-		}}
-	}
-	for _, r := range c.rules {
-		if before.fit = new(*a.fit); !r.obey(v, c.demand, a) {
-			return &stop{pool, "fails the " + string(r.kind), func(int) []finding.Finding { return []finding.Finding{r.finding(c.pod, before)} }}
+		atLimit := func(pods int) []finding.Finding { return []finding.Finding{c.limitFinding(v, h, before, pods)} }
+		// No limit is high enough for a pod that its own rules keep out.
+		unlimited := before
+		unlimited.fit = new(*before.fit)
+		if broken := c.checkRules(v, pool, unlimited); broken != nil {
+			return &stop{pool, broken.phrase, func(pods int) []finding.Finding { return append(broken.findings(pods), atLimit(pods)...) }}
 		}
+		return &stop{pool, "fits but is at its limit", atLimit}
+	}
+	if broken := c.checkRules(v, pool, a); broken != nil {
+		return broken
 	}
 	before.fit = new(*a.fit)
 	if a.keep(new(a.available())); !a.possible() || !a.varied(a.fit) {
@@ -94,6 +102,25 @@ func (c *choice) check(v *diagnose.View, pool *karpenter.Pool, a attempt) *stop 
 		}}
 	}
 	return nil
+}
+
+func (c *choice) checkRules(v *diagnose.View, pool *karpenter.Pool, a attempt) *stop {
+	before := a
+	for _, r := range c.rules {
+		if before.fit = new(*a.fit); !r.obey(v, c.demand, a) {
+			return &stop{pool, failsRule + string(r.kind), func(int) []finding.Finding { return []finding.Finding{r.finding(c.pod, c.volumes, before)} }}
+		}
+	}
+	return nil
+}
+
+func (c *choice) limitFinding(v *diagnose.View, h *headroom, a attempt, pods int) finding.Finding {
+	f, wanted := h.reached(&a.selection, func(i int) int { return c.nodesFor(v, h.copies(i, &c.load, c.load.names()), pods) })
+	if c.purchases == nil {
+		c.purchases = map[string]purchase{}
+	}
+	f.Severity, c.purchases[f.Subject] = finding.Critical, wanted
+	return f
 }
 
 // unready returns why Karpenter leaves a pool out. One with no status yet, as in a preview, counts as ready.
@@ -146,7 +173,7 @@ func (c *choice) imageless(v *diagnose.View) []finding.Finding {
 		return nil
 	}
 	architectures, _ := c.catalog.Values(corev1.LabelArchStable, &c.types)
-	if findings := nodeclass.NoImageFor(c.pool, v.ClassOf(c.pool), requirement.Set{requirement.In(corev1.LabelArchStable, architectures...)}); len(findings) > 0 {
+	if findings := nodeclass.NoImageFor(v, c.pool, v.ClassOf(c.pool), requirement.Set{requirement.In(corev1.LabelArchStable, architectures...)}); len(findings) > 0 {
 		return findings
 	}
 	f := finding.Finding{

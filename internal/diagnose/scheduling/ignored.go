@@ -95,7 +95,7 @@ func ignoredForSpec(v *diagnose.View, pod Pod) *finding.Finding {
 			if values, _ := c.Values(); c.Key == karpenter.LabelCapacityType && p == provider.AWS && len(values) > 0 && !slices.ContainsFunc(capacityTypes, c.Allows) {
 				return refuse(fieldOf(pod.Needs, c.Key), c.String(), "requires "+text.Value(c.String())+", which is no capacity type", "Use on-demand, spot or reserved.")
 			}
-			if restricted(p, c.Key) && !declaredByAPool(v, c.Key) {
+			if (restricted(p, c.Key) || ofOtherGeneration(v, c.Key)) && !declaredByAPool(v, c.Key) {
 				f := refuse(fieldOf(pod.Needs, c.Key), c.String(), "selects on "+text.Value(c.Key)+", a label that pods may not ask of a new node", restrictedFix(p, c.Key))
 				// Releases before 1.0 had other well-known labels, and those after 1.14 may have more.
 				f.Confidence = confidence(c.Key == corev1.LabelHostname || !v.Before(1, 0) && v.Before(1, 15))
@@ -111,14 +111,28 @@ func restricted(p *provider.Provider, key string) bool {
 	return key == corev1.LabelHostname || (domain == karpenter.Group || p.LabelsComplete && domain == p.Group) && !p.WellKnown(key)
 }
 
+// ofOtherGeneration reports the label of a kind of pool that the cluster has none of.
+func ofOtherGeneration(v *diagnose.View, key string) bool {
+	if key != karpenter.LabelProvisioner && key != karpenter.LabelNodePool {
+		return false
+	}
+	pools := rosterOf(v).pools
+	return len(pools) > 0 && !slices.ContainsFunc(pools, func(pool *karpenter.Pool) bool { return pool.Label() == key })
+}
+
 // declaredByAPool shows that this release allows a label, since its CRD would refuse the pool otherwise.
 func declaredByAPool(v *diagnose.View, key string) bool {
 	return slices.ContainsFunc(rosterOf(v).launchers, func(l *launcher) bool { return l.declared.Has(key) })
 }
 
 func restrictedFix(p *provider.Provider, key string) string {
-	if key == corev1.LabelHostname {
+	switch key {
+	case corev1.LabelHostname:
 		return "Remove it from the pod, or make room on the node that it names."
+	case karpenter.LabelProvisioner:
+		return "Select on " + karpenter.LabelNodePool + ", which took its place."
+	case karpenter.LabelNodePool:
+		return "Select on " + karpenter.LabelProvisioner + " until the cluster has NodePools."
 	}
 	return fmt.Sprintf("Remove it from the pod, or correct it. The nearest well-known label is %s.", text.Nearest(key, p.WellKnownLabels())[0])
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/samber/lo"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
@@ -26,60 +25,74 @@ func (p *prospect) wanting(o *obstacle, code finding.Code) finding.Finding {
 	return f
 }
 
-func (p *prospect) describeLabel(m *miss, o *obstacle) finding.Finding {
-	pool, key := m.pool, o.wanted.Key
-	var defined, values []string
+// describeContradiction is for a pod whose own rules leave a label no value. It reports false for one that wants the label absent.
+func (p *prospect) describeContradiction(o *obstacle) (finding.Finding, bool) {
+	key := o.wanted.Key
+	if !o.wanted.Empty() || o.byVolume {
+		return finding.Finding{}, false
+	}
+	f := finding.Finding{
+		Code: finding.PodRequirementConflict, Summary: fmt.Sprintf("has rules for %s that contradict each other, so no node can suit it.", text.Value(key)),
+		Fix: "Make the pod's nodeSelector and node affinity agree on that label.",
+	}
+	if selector := requirement.FromLabels(p.NodeSelector); selector.Has(key) {
+		f.Add("", "nodeSelector", selector.Get(key).String())
+	}
+	for _, term := range lo.Subset(requiredTerms(p.Needs), 0, 2) {
+		for _, e := range term.MatchExpressions {
+			if requirement.Canonical(e.Key) == key {
+				f.Add("", "nodeAffinity", requirement.Spell(karpenter.Requirement{Key: e.Key, Operator: e.Operator, Values: e.Values}))
+			}
+		}
+	}
+	return f, len(f.Evidence) > 1
+}
+
+// definers returns the pools that define a label, and their values.
+func (p *prospect) definers(key string) (pools, values []string) {
 	for _, l := range p.fleet.launchers {
 		if own, _ := l.requirements.Get(key).Values(); l.requirements.Has(key) {
-			defined, values = append(defined, l.pool.Name), append(values, own...)
+			pools, values = append(pools, l.pool.Name), append(values, own...)
 		}
 	}
-	if o.kind == labelConflict {
-		f := p.wanting(o, finding.PodRequirementConflict)
-		f.Add(pool.Ref(), "allows", m.spellOwn(key))
-		wanted, _ := o.wanted.Values()
-		if len(wanted) > 0 && !slices.ContainsFunc(values, o.wanted.Allows) && (key == pool.Label() || !m.wellKnown(key)) && len(values) > 0 {
-			f.Summary += ", and no NodePool has that value."
-			f.Fix = "Correct the pod's selector, or give a pool that value. Nearest: " + text.Value(strings.Join(text.Nearest(wanted[0], values), ", ")) + "."
-			return f
-		}
-		f.Summary += fmt.Sprintf(", which NodePool %s, the closest, does not allow.", pool.Name)
-		f.Fix = "Allow it in the pool, or change the pod."
-		if o.byVolume {
-			f.Fix = "Allow it in the pool: a volume cannot leave its zone."
-		}
-		if all := m.everything(); !m.narrow(&all, o.wanted) {
-			f.Fix = m.unoffered(key) + lo.Ternary(o.byVolume, ": a volume cannot leave its zone.", ", or change the pod.")
-			return f
-		}
-		f.Suggest(m.allowPatch(o.wanted))
+	return pools, values
+}
+
+func (p *prospect) describeConflict(m *miss, o *obstacle) finding.Finding {
+	if f, contradicts := p.describeContradiction(o); contradicts {
 		return f
 	}
+	pool, key := m.pool, o.wanted.Key
+	f := p.wanting(o, finding.PodRequirementConflict)
+	f.Add(pool.Ref(), "allows", m.spellOwn(key))
+	wanted, _ := o.wanted.Values()
+	if _, values := p.definers(key); len(wanted) > 0 && !slices.ContainsFunc(values, o.wanted.Allows) && (key == pool.Label() || !m.wellKnown(key)) && len(values) > 0 {
+		f.Summary += ", and no NodePool has that value."
+		f.Fix = fmt.Sprintf("Correct the pod's selector, or %s. Nearest: %s.", lo.Ternary(key == pool.Label(), "create a pool of that name", "give a pool that value"),
+			text.Value(strings.Join(text.Nearest(wanted[0], values), ", ")))
+		return f
+	}
+	f.Summary += fmt.Sprintf(", which NodePool %s, the closest, does not allow.", pool.Name)
+	p.suggestAllowing(&f, m, o)
+	return f
+}
+
+func (p *prospect) describeUndefined(m *miss, o *obstacle) finding.Finding {
+	pool, key := m.pool, o.wanted.Key
 	f := p.wanting(o, finding.PodLabelUndefined)
 	f.Fix = "Remove it from the pod, or add it to the template's labels or requirements in NodePool " + pool.Name + ". That drifts the pool's nodes."
-	if len(defined) > 0 {
+	if o.byVolume {
+		f.Fix = "Only a node with that label can attach the volume. If the pool's nodes can, add it to the template's requirements in NodePool " + pool.Name + ", which drifts them."
+	}
+	if defined, _ := p.definers(key); len(defined) > 0 {
 		f.Summary += fmt.Sprintf(", a label that NodePool %s, the closest, does not define (%s %s).", pool.Name, text.List(defined, 3), text.Verb(len(defined), "does", "do"))
 		return f
 	}
 	f.Summary += ", a label that no NodePool defines. Karpenter sets a custom label only where a pool names it."
-	if meant := m.likelyMeant(key); meant != "" {
+	if meant := m.likelyMeant(key); meant != "" && !o.byVolume {
 		f.Fix = "Did you mean " + text.Value(meant) + "? If not: " + f.Fix
 	}
 	return f
-}
-
-// unoffered starts the fix for a value that the pool does not allow, and that no machine of its class has either.
-func (l *launcher) unoffered(key string) string {
-	class := text.Value(l.pool.Template.Class.String())
-	switch {
-	case isZone(key):
-		return "Allow it in the pool and select a subnet there in " + class
-	case l.ofMarket(key):
-		return "Allow it in the pool and select a matching capacity reservation in " + class
-	case l.catalog.Describes(key):
-		return "Allowing it would not help, since no instance type in " + l.catalog.Origin() + " has it. Check the value"
-	}
-	return "Allowing it would not help, since no machine of " + class + " has it. Add a pool with a class that does"
 }
 
 // likelyMeant returns a known label with the same name in another domain.
@@ -101,26 +114,19 @@ func (l *launcher) spellOwn(key string) string {
 	return cmp.Or(strings.Join(spelled, "; "), l.requirements.Get(key).String())
 }
 
-// allowPatch adds a wanted value to the pool's one list for a label, where it has exactly that.
-func (l *launcher) allowPatch(wanted requirement.Constraint) string {
-	own := l.pool.Template.Requirements
-	onKey := func(r karpenter.Requirement) bool { return requirement.Canonical(r.Key) == wanted.Key }
-	at := slices.IndexFunc(own, onKey)
-	values, _ := wanted.Values()
-	if _, labelled := l.pool.Template.Labels[wanted.Key]; labelled || len(values) == 0 || lo.CountBy(own, onKey) != 1 || own[at].Operator != corev1.NodeSelectorOpIn {
-		return ""
-	}
-	path := requirement.PatchPath(l.pool, at)
-	return finding.JSONPatch(l.pool.Ref(), finding.Operation{Op: "test", Path: path + "/key", Value: own[at].Key}, finding.Operation{Op: "add", Path: path + "/values/-", Value: values[0]})
-}
-
 func (p *prospect) describeNotOffered(m *miss, o *obstacle) finding.Finding {
 	pool, key := m.pool, o.wanted.Key
-	if o.wanted.Empty() && len(o.values) > 0 && !o.byVolume {
-		f := p.wanting(o, finding.PodRequirementConflict)
-		f.Summary = fmt.Sprintf("allows no value of %s, a label that every machine of NodePool %s has. Its selector and affinity may contradict each other.", text.Value(key), pool.Name)
-		f.Fix = "Make the pod's nodeSelector and node affinity agree on that label."
+	if f, contradicts := p.describeContradiction(o); contradicts {
 		return f
+	}
+	if m.misnamesZone(o.wanted) {
+		f := p.wanting(o, finding.PodNoOffering)
+		f.Summary += fmt.Sprintf(", and the zones of this cluster are named like %s-1.", text.Value(cmp.Or(m.catalog.Region, "eastus")))
+		f.Fix = "Correct the zone's name."
+		return f
+	}
+	if m.ofMarket(key) && m.offers(o.wanted) {
+		return p.describeCombination(m, o)
 	}
 	if m.ofMarket(key) {
 		f := p.wanting(o, finding.PodNoOffering)
@@ -140,6 +146,34 @@ func (p *prospect) describeNotOffered(m *miss, o *obstacle) finding.Finding {
 		if meet, unknown := m.catalog.Matching(o.wanted); meet.Empty() && unknown.Empty() {
 			f.Fix = "Check the pod's value: no instance type in " + m.catalog.Origin() + " has it."
 		}
+	}
+	return f
+}
+
+// describeCombination is for a zone or reservation that the class has, and that another requirement rules out.
+func (p *prospect) describeCombination(m *miss, o *obstacle) finding.Finding {
+	pool, orElse := m.pool, lo.Ternary(o.byVolume, ": a volume cannot leave its zone.", ", or change the pod.")
+	f := p.wanting(o, finding.PodNoOffering)
+	other, byPool := m.ruledOutBy(o.wanted, m.declared)
+	own, byPod := m.ruledOutBy(o.wanted, p.terms[0])
+	switch {
+	case byPool:
+		f.Summary += fmt.Sprintf(", which NodePool %s, the closest, rules out with %s.", pool.Name, text.Value(other.String()))
+		f.Add(pool.Ref(), "allows", m.spellOwn(other.Key))
+		f.Fix = "Loosen that requirement of the pool's" + orElse
+	case byPod:
+		other = own
+		f.Summary += fmt.Sprintf(", and no machine of NodePool %s has that together with the pod's own %s.", pool.Name, text.Value(own.String()))
+		f.Add("", fieldOf(p.Needs, own.Key), own.String())
+		f.Fix = "Loosen the pod's selector."
+	default:
+		f.Summary += fmt.Sprintf(", which the requirements of the pod and of NodePool %s, the closest, together rule out.", pool.Name)
+		f.Add(pool.Ref(), "requirements", m.declared.String())
+		f.Fix = "Loosen the pool's requirements" + orElse
+	}
+	// A zone and its ID name one thing, as do a reservation and its capacity type.
+	if !o.byVolume && m.ofMarket(other.Key) && isZone(other.Key) == isZone(o.wanted.Key) {
+		f.Code = finding.PodRequirementConflict
 	}
 	return f
 }

@@ -58,7 +58,13 @@ func newLauncher(v *diagnose.View, pool *karpenter.Pool, class *karpenter.Class,
 	}
 	l.markets = l.findMarkets()
 	l.shared = l.sharedLabels()
-	l.allowed = l.everything()
+	l.findAllowed()
+	l.imaged, l.daemons, l.overlays = l.findImaged(), l.groupDaemons(v), l.findOverlays(v)
+	return l
+}
+
+func (l *launcher) findAllowed() {
+	l.allowed, l.barren = l.everything(), nil
 	for _, c := range l.declared {
 		if !l.narrow(&l.allowed, c) && l.barren == nil {
 			l.barren = l.excluding(l.declared)
@@ -67,8 +73,6 @@ func newLauncher(v *diagnose.View, pool *karpenter.Pool, class *karpenter.Class,
 	if l.barren == nil {
 		l.barren = l.tooFew(&l.allowed.types)
 	}
-	l.imaged, l.daemons, l.overlays = l.findImaged(), l.groupDaemons(v), l.findOverlays(v)
-	return l
 }
 
 // everything is the selection before any requirement.
@@ -94,6 +98,7 @@ func (l *launcher) sharedLabels() requirement.Set {
 	if l.class == nil || p.Cloud == "" {
 		return shared
 	}
+	shared = shared.And(requirement.FromLabels(p.FixedLabels[catalog.ImageFamily(l.class)])...)
 	if build, windows := windowsBuilds[catalog.ImageFamily(l.class)]; windows {
 		return shared.And(requirement.In(corev1.LabelOSStable, "windows"), requirement.In(corev1.LabelWindowsBuild, build))
 	}

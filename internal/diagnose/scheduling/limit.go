@@ -1,8 +1,6 @@
 package scheduling
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -10,16 +8,16 @@ import (
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/catalog"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
-	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
-const resourceNodes corev1.ResourceName = "nodes"
+// ResourceNodes is the name under which a limit counts machines.
+const ResourceNodes corev1.ResourceName = "nodes"
 
 // headroom is what a pool's limits leave.
 type headroom struct {
@@ -40,12 +38,16 @@ func headroomOf(v *diagnose.View, pool *karpenter.Pool) *headroom {
 		h := &headroom{launcher: launcherOf(v, pool)}
 		h.within = h.allowed.types
 		for _, name := range slices.Sorted(maps.Keys(pool.Limits)) {
-			bound := limit{name, catalog.Amount(name, pool.Limits[name]), usage(v, pool, name)}
+			bound := limitOn(v, pool, name)
 			h.limits = append(h.limits, bound)
 			h.within = h.under(bound, &h.within)
 		}
 		return h
 	})
+}
+
+func limitOn(v *diagnose.View, pool *karpenter.Pool, name corev1.ResourceName) limit {
+	return limit{name, catalog.Amount(name, pool.Limits[name]), usage(v, pool, name)}
 }
 
 // usage is the pool's own count, or else the sum over its claims.
@@ -56,7 +58,7 @@ func usage(v *diagnose.View, pool *karpenter.Pool, name corev1.ResourceName) (us
 	for _, host := range v.HostsOf(pool) {
 		switch {
 		case host.Terminating():
-		case name == resourceNodes:
+		case name == ResourceNodes:
 			used++
 		default:
 			used += catalog.Amount(name, host.Claim.Capacity[name])
@@ -86,15 +88,17 @@ func (l *launcher) counter(name corev1.ResourceName) func(i int) int64 {
 	if r := slices.Index(catalog.Resources[:], name); r >= 0 {
 		return func(i int) int64 { return l.sizes[i].Capacity[r] }
 	}
-	if name == resourceNodes {
+	if name == ResourceNodes {
 		return func(int) int64 { return 1 }
 	}
 	return func(i int) int64 { return max(l.devices(i, name), 0) }
 }
 
+func (b limit) passed() bool { return b.used > b.max }
+
 // spent reports a limit that leaves room for no machine, whatever its type.
 func (b limit) spent() bool {
-	return b.used > b.max || b.used == b.max && (b.name == resourceNodes || slices.Contains(catalog.Resources[:], b.name))
+	return b.passed() || b.used == b.max && (b.name == ResourceNodes || slices.Contains(catalog.Resources[:], b.name))
 }
 
 // allows keeps a fit's types that the limits leave, and reports whether that is enough.
@@ -112,112 +116,62 @@ func (h *headroom) allows(f *fit) bool {
 // allowsReplacement is [headroom.allows], except that the pool whose node goes gets its room back, unless it is past a limit.
 func (h *headroom) allowsReplacement(f *fit, own bool) bool {
 	if own {
-		return !slices.ContainsFunc(h.limits, func(b limit) bool { return b.used > b.max })
+		return !slices.ContainsFunc(h.limits, limit.passed)
 	}
 	return h.allows(f)
 }
 
-// reached explains why the limits leave none of a selection, for a number of pods if they are given.
-func (h *headroom) reached(s *selection, pod *load, pods int) finding.Finding {
-	pool := h.pool
-	binding := h.binding(&s.types)
-	name := text.Value(string(binding.name))
-	spell := func(amount int64) string { return spellAmount(binding.name, amount) }
-	f := finding.Finding{
-		Code: finding.NodePoolLimitReached, Severity: finding.Warning, Confidence: finding.Confirmed, Subject: pool.Ref(),
-		Summary: fmt.Sprintf("NodePool %s has reached its %s limit: %s of %s in use.", pool.Name, name, spell(binding.used), spell(binding.max)),
-	}
-	f.Add(pool.Ref(), "limits "+string(binding.name), spell(binding.max))
-	f.Add(pool.Ref(), "usage "+string(binding.name), spell(binding.used))
-	if binding.max == 0 && pod == nil {
-		f.Severity = finding.Info
-	}
-	if s.types.Empty() {
-		return f
-	}
-	smallest, machine := h.smallest(&s.types, binding.name)
-	machines := 1
-	which := "that it allows"
-	if pod != nil {
-		each := max(h.copies(smallest, pod, pod.names()), 1)
-		which, machines = "that holds the waiting pod", (pods+each-1)/each
-	}
-	if !binding.spent() {
-		f.Summary = fmt.Sprintf("NodePool %s has %s left of its %s limit of %s, ", pool.Name, spell(binding.max-binding.used), name, spell(binding.max))
-		if machine > binding.max-binding.used {
-			f.Summary += fmt.Sprintf("and the smallest machine %s (%s) counts %s.", which, h.catalog.Types[smallest].Name, spell(machine))
-		} else {
-			f.Summary += "which with its other limits or minValues leaves too few instance types."
-		}
-		f.Confidence = confidence(h.catalog.Lists(h.declared) && binding.name != corev1.ResourceMemory)
-		h.addOrigin(&f)
-	}
-	f.Fix = fmt.Sprintf("Free capacity in the pool, or raise the limit. This makes room for %d more of the smallest machines %s:", machines, lo.Ternary(pod == nil, which, "that fit"))
-	if machine > 0 && binding.used+machine > binding.max {
-		f.Suggest(h.raisePatch(smallest, machines))
-	} else {
-		f.Fix = ""
-	}
-	return f
-}
-
-// binding is the limit that leaves the fewest types.
-func (h *headroom) binding(types *catalog.Set) limit {
-	left := func(bound limit) int {
-		if bound.spent() {
-			return -1
-		}
-		return new(h.under(bound, types)).Len()
-	}
-	return slices.MinFunc(h.limits, func(a, b limit) int { return cmp.Compare(left(a), left(b)) })
-}
-
-// raisePatch raises every limit that some more machines of a type would pass.
-func (h *headroom) raisePatch(i, machines int) string {
-	raised := map[corev1.ResourceName]string{}
-	for _, bound := range h.limits {
-		switch to := bound.used + min(h.counter(bound.name)(i)*int64(machines), catalog.Plenty); {
-		case to <= bound.max:
-		case bound.name == corev1.ResourceCPU:
-			raised[bound.name] = resource.NewMilliQuantity(to, resource.DecimalSI).String()
-		case inBytes(bound.name):
-			raised[bound.name] = strconv.FormatInt(to>>30+1, 10) + "Gi"
-		default:
-			raised[bound.name] = strconv.FormatInt(to, 10)
+// PastLimit names a resource of which a pool has more than its limit, so that it launches no replacement either.
+func PastLimit(v *diagnose.View, pool *karpenter.Pool) (first corev1.ResourceName) {
+	for name := range pool.Limits {
+		if limitOn(v, pool, name).passed() && (first == "" || name < first) {
+			first = name
 		}
 	}
-	path := "spec.limits"
-	if h.pool.Label() == karpenter.LabelProvisioner {
-		path += ".resources"
-	}
-	return finding.MergePatch(h.pool.Ref(), path, raised)
+	return first
 }
 
-// OutgrowsLimit names a limit that every machine of a pool would pass, even with one of its claims gone.
-func OutgrowsLimit(v *diagnose.View, pool *karpenter.Pool, gone *karpenter.Claim) string {
-	if len(pool.Limits) == 0 {
-		return ""
-	}
+// NearLimit reports whether a pool's limits leave less than two machines like a claim's, so that the size of its replacement matters.
+func NearLimit(v *diagnose.View, pool *karpenter.Pool, claim *karpenter.Claim) bool {
+	return len(pool.Limits) > 0 && slices.ContainsFunc(headroomOf(v, pool).limits, func(bound limit) bool {
+		return bound.max-bound.used < 2*catalog.Amount(bound.name, claim.Capacity[bound.name])
+	})
+}
+
+// OutgrowsLimit names a limit that every machine of a pool that holds a pod would pass, even with one of its claims gone.
+func OutgrowsLimit(v *diagnose.View, pool *karpenter.Pool, gone *karpenter.Claim, pod Pod) corev1.ResourceName {
 	h := headroomOf(v, pool)
-	if !h.within.Empty() || h.allowed.open || h.allowed.types.Empty() {
+	type key struct {
+		pool  *karpenter.Pool
+		needs *state.Needs
+	}
+	roomy := diagnose.Once(v, key{pool, pod.Needs}, func() *catalog.Set {
+		return new(h.holding(&h.allowed.types, &demandOf(v, pod.Needs).load, memoryDoubt))
+	})
+	if h.allowed.open || roomy.Empty() || roomy.Meets(&h.within) {
 		return ""
 	}
 	for _, bound := range h.limits {
 		freed, known := gone.Capacity[bound.name]
-		_, machine := h.smallest(&h.allowed.types, bound.name)
+		_, machine := h.smallest(roomy, bound.name)
 		if known && float64(machine)*(1-memoryDoubt) > float64(bound.max-bound.used+catalog.Amount(bound.name, freed)) {
-			return string(bound.name)
+			return bound.name
 		}
 	}
 	return ""
+}
+
+// LimitsPath is where a pool's manifest has its limits.
+func LimitsPath(pool *karpenter.Pool) string {
+	return lo.Ternary(pool.Label() == karpenter.LabelProvisioner, "spec.limits.resources", "spec.limits")
 }
 
 // oneMoreReplica is the patch that gives a static pool another node.
 func oneMoreReplica(pool *karpenter.Pool) string {
 	wanted := *pool.Replicas + 1
 	spec := map[string]any{"replicas": wanted}
-	if most, limited := pool.Limits[resourceNodes]; limited && most.Value() < wanted {
-		spec["limits"] = map[corev1.ResourceName]string{resourceNodes: strconv.FormatInt(wanted, 10)}
+	if most, limited := pool.Limits[ResourceNodes]; limited && most.Value() < wanted {
+		spec["limits"] = map[corev1.ResourceName]string{ResourceNodes: strconv.FormatInt(wanted, 10)}
 	}
 	return finding.MergePatch(pool.Ref(), "spec", spec)
 }

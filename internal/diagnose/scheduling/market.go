@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/catalog"
 	"github.com/karpentermcp/karpenter-mcp/internal/provider"
 	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
@@ -71,6 +73,9 @@ func (l *launcher) findMarkets() (markets []market) {
 func (l *launcher) newMarket(zone karpenter.Subnet, capacityType string, reservation *karpenter.Reservation) market {
 	m := market{zone: zone.Zone, capacityType: capacityType, types: &l.catalog.All, unavailable: l.catalog.Unavailable(zone.Zone, capacityType)}
 	m.labels = m.labels.And(requirement.In(karpenter.LabelCapacityType, capacityType))
+	for _, key := range l.catalog.Provider.SpotLabels {
+		m.labels = m.labels.And(requirement.In(key, lo.Ternary(capacityType == catalog.Spot, "spot", "regular")))
+	}
 	if zone.Zone != "" {
 		m.labels = m.labels.And(requirement.In(corev1.LabelTopologyZone, zone.Zone))
 	}
@@ -93,7 +98,18 @@ func (l *launcher) newMarket(zone karpenter.Subnet, capacityType string, reserva
 // ofMarket reports whether a label depends on where and how a machine is bought.
 func (l *launcher) ofMarket(key string) bool {
 	p := l.catalog.Provider
-	return isZone(key) || key == karpenter.LabelCapacityType || key == p.ReservationIDLabel || key == p.ReservationTypeLabel
+	return isZone(key) || key == karpenter.LabelCapacityType || key == p.ReservationIDLabel || key == p.ReservationTypeLabel || slices.Contains(p.SpotLabels, key)
+}
+
+// misnamesZone reports zones that Azure never gives a node, whose class does not list them: they are the region and a number, or 0.
+func (l *launcher) misnamesZone(c requirement.Constraint) bool {
+	if l.catalog.Provider.Cloud != provider.CloudAzure || c.Key != corev1.LabelTopologyZone {
+		return false
+	}
+	zones, _ := c.Values()
+	return len(zones) > 0 && !slices.ContainsFunc(zones, func(zone string) bool {
+		return zone == "0" || zone == "" || strings.Contains(zone, "-")
+	})
 }
 
 func isZone(key string) bool {

@@ -18,6 +18,8 @@ type NodeTest struct {
 	demand *demand
 	places []requirement.Set
 	groups []int
+	// steps, if set, are as far as Karpenter relaxes the pod.
+	steps []step
 }
 
 // NodeTestOf returns the test for a pod.
@@ -32,9 +34,27 @@ func NodeTestOf(v *diagnose.View, pod Pod) *NodeTest {
 	})
 }
 
+// MoveTestOf is [NodeTestOf] for a pod that Karpenter moves. It launches a node sooner than give up
+// a preference or an earlier term, so the pod is relaxed only as far as the first step that a pool takes.
+func MoveTestOf(v *diagnose.View, pod Pod) *NodeTest {
+	t := NodeTestOf(v, pod)
+	if len(t.demand.steps) == 2 {
+		return t
+	}
+	type key struct{ *NodeTest }
+	return diagnose.Once(v, key{t}, func() *NodeTest {
+		strict, r := *t, rosterOf(v)
+		if first := r.prospect(t.demand, volumesOf(v, pod)).first; first >= 0 {
+			strict.steps = t.demand.steps[:first/len(r.launchers)+1]
+		}
+		return &strict
+	})
+}
+
 // Admits tests one node.
 func (t *NodeTest) Admits(node *state.Node) bool {
 	return t.demand.tolerates(node.Taints, true) && t.demand.selects(node.Labels) &&
+		(t.steps == nil || slices.ContainsFunc(t.steps, func(s step) bool { return s.wanted.MetBy(node.Labels) })) &&
 		slices.ContainsFunc(t.places, func(place requirement.Set) bool { return place.MetBy(node.Labels) })
 }
 

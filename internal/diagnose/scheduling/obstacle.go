@@ -36,12 +36,12 @@ const (
 	labelConflict
 	taintNotTolerated
 	valueNotOffered
-	poolStatic
 	poolTerminating
 	poolBarren
 	portTaken
 	tooLarge
 	minValuesUnmet
+	poolStatic
 	termSkipped
 )
 
@@ -68,6 +68,8 @@ const (
 	distanceUnusable  = 14
 	distanceLabel     = 12
 	distanceSize      = 10
+	// One patch adds all the tolerations.
+	distanceNextTaint = 1
 	distanceIntended  = -4
 )
 
@@ -85,10 +87,12 @@ func (l *launcher) judgeLabels(d *demand, term, place requirement.Set) (m miss, 
 	for _, c := range place {
 		met = m.judgeLabel(met, c, true)
 	}
+	distance := distanceTaint
 	for _, taint := range l.pool.Template.Taints {
 		switch {
 		case !d.toleratesTaint(&taint, true):
-			m.add(distanceTaint, obstacle{kind: taintNotTolerated, taint: taint, certain: true})
+			m.add(distance, obstacle{kind: taintNotTolerated, taint: taint, certain: true})
+			distance = distanceNextTaint
 		case slices.ContainsFunc(d.Tolerations, func(t corev1.Toleration) bool { return t.Key == taint.Key }):
 			m.distance += distanceIntended
 		}
@@ -115,7 +119,7 @@ func (m *miss) judgeLabel(met requirement.Set, c requirement.Constraint, byVolum
 		}
 		m.add(distance, obstacle{kind: labelConflict, wanted: c, offered: offered, byVolume: byVolume, certain: true})
 	default:
-		if values, finite := offered.Values(); finite && len(values) == 1 && !c.AllowsAbsent() && c.Key != corev1.LabelOSStable && !byVolume {
+		if !c.AllowsAbsent() && c.Key != corev1.LabelOSStable && !byVolume && m.isMadeFor(c, offered) {
 			m.distance += distanceIntended
 		}
 		return met.And(c)
@@ -123,11 +127,25 @@ func (m *miss) judgeLabel(met requirement.Set, c requirement.Constraint, byVolum
 	return met
 }
 
+// isMadeFor reports that a constraint which the pool meets singles it out: the pool has that one value,
+// or is tainted and has only machines that meet it, or only accelerated ones that do.
+func (l *launcher) isMadeFor(c, offered requirement.Constraint) bool {
+	if values, finite := offered.Values(); finite && len(values) == 1 {
+		return true
+	}
+	if len(l.pool.Template.Taints) == 0 || !l.catalog.Describes(c.Key) || c.Key == corev1.LabelArchStable && c.Allows("amd64") {
+		return false
+	}
+	meet, _ := l.catalog.Matching(c)
+	meet.Keep(&l.allowed.types)
+	return !meet.Empty() && (meet == l.allowed.types || new(meet.Where(l.ordinary)).Empty())
+}
+
 // mayBeWellKnown reports whether a label could be one of the provider's that we do not know of.
 func (l *launcher) mayBeWellKnown(key string) bool {
 	p := l.catalog.Provider
 	domain, _, qualified := strings.Cut(key, "/")
-	return qualified && !p.LabelsComplete && (p.Cloud == "" || strings.Contains(domain, string(p.Cloud)))
+	return qualified && !p.LabelsComplete && !slices.Contains(p.ForeignLabels, key) && (p.Cloud == "" || strings.Contains(domain, string(p.Cloud)))
 }
 
 // judgeMachines adds what would still be in the way once the labels and taints were mended.

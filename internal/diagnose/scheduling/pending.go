@@ -9,6 +9,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/controller"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
@@ -82,6 +83,7 @@ func Explain(v *diagnose.View, pods []*state.Pod) []*Waiting {
 	for _, w := range all {
 		w.explain(v, seating)
 	}
+	shareRaises(all)
 	slices.SortStableFunc(all, func(a, b *Waiting) int {
 		return cmp.Or(cmp.Compare(a.Findings[0].Severity.Rank(), b.Findings[0].Severity.Rank()), cmp.Compare(len(b.Pods), len(a.Pods)))
 	})
@@ -93,6 +95,8 @@ func likenessOf(v *diagnose.View, pod *state.Pod) likeness {
 	alike := likeness{needs: pod.Needs, namespace: pod.Namespace, workload: pod.Workload, reason: waiting.Reason, preempting: waiting.NominatedNode != "", volumes: volumes.signature}
 	if volumes.fault != nil {
 		alike.fault = volumes.fault.cause
+	} else if volumes.home != nil {
+		alike.fault = volumes.home.volume
 	}
 	return alike
 }
@@ -119,7 +123,11 @@ func (w *Waiting) explain(v *diagnose.View, seating *seating) {
 			w.Findings = append(w.Findings, seated...)
 		}
 	}
-	w.Findings = append(w.Findings, down(v)...)
+	if pool := w.Pool(); pool != nil {
+		w.Findings = append(w.Findings, controller.DownFor(v, pool.Template.Class)...)
+	} else {
+		w.Findings = append(w.Findings, controller.Down(v)...)
+	}
 }
 
 // ownFault is what keeps Karpenter from trying any pool.
@@ -132,6 +140,8 @@ func ownFault(v *diagnose.View, sample *state.Pod, volumes *volumes) *finding.Fi
 	switch {
 	case volumes.fault != nil:
 		f = volumes.fault.finding(pod)
+	case volumes.home != nil && v.Read(karpenter.KindNode):
+		f = volumes.home.finding(v, pod)
 	case volumes.unknown && strings.Contains(strings.ToLower(said), "persistentvolumeclaim"):
 		f = aboutPod(pod, finding.PodVolumeUnresolved, true, "has a volume claim that the scheduler cannot use. Karpenter ignores the pod until that is mended.")
 		f.Add(pod.Ref(), "volume claims", text.List(lo.Map(pod.Volumes, func(volume state.PodVolume, _ int) string { return volume.Claim }), 3))

@@ -68,7 +68,7 @@ func Place(v *diagnose.View, pod Pod, replicas int) Placement {
 		return refused(findings...)
 	}
 	p := c.placement(c.pool, c.fit, c.verdict(v))
-	c.pack(&p, replicas)
+	c.pack(v, &p, replicas)
 	if h := headroomOf(v, c.pool); p.Nodes > 0 && p.Nodes > h.machinesLeft(p.NodeOption.index) {
 		p.Findings = c.beyondLimits(h, &p, replicas)
 	}
@@ -159,32 +159,39 @@ func (l *launcher) overlaid(i int, m *market, price catalog.Price) catalog.Price
 }
 
 // pack fills a node as Karpenter does, until no type holds another pod, and takes the cheapest that holds that many.
-func (c *choice) pack(p *Placement, replicas int) {
+func (c *choice) pack(v *diagnose.View, p *Placement, replicas int) {
 	names := c.load.names()
 	holds := lo.Map(p.Options, func(option Option, _ int) int { return c.copies(option.index, &c.load, names) })
 	if len(holds) == 0 {
 		return
 	}
-	most, domains := slices.Max(holds), 1
+	p.Nodes = c.nodesFor(v, slices.Max(holds), replicas)
+	p.PodsPerNode = (replicas + p.Nodes - 1) / p.Nodes
+	p.NodeOption = p.Options[max(slices.IndexFunc(holds, func(count int) bool { return count >= p.PodsPerNode }), 0)]
+}
+
+// nodesFor is how many machines, each with room for some copies, replicas need by their ports and their
+// rules about each other. Karpenter keeps to a preferred rule for as long as it can launch a node for it.
+func (c *choice) nodesFor(v *diagnose.View, copies, replicas int) int {
+	domains := 1
 	if len(c.load.ports) > 0 {
-		most = 1
+		copies = 1
 	}
-	for _, r := range c.rules {
+	for _, r := range slices.Concat(c.rules, preferredRulesOf(v, c.pod)) {
 		switch {
 		case !r.self || r.kind == affinityRule:
-		case r.kind == antiAffinityRule:
-			most = 1
+		case r.kind == antiAffinityRule && (!r.preferred || r.key == corev1.LabelHostname):
+			copies = 1
 		case r.key == corev1.LabelHostname:
-			most = min(most, int(r.spread.MaxSkew))
+			copies = min(copies, int(r.spread.MaxSkew))
 		default:
+			r.count(v, c.demand)
 			domains = max(domains, min(len(r.counts), replicas))
 		}
 	}
-	most = max(most, 1)
+	copies = max(copies, 1)
 	perDomain := (replicas + domains - 1) / domains
-	p.Nodes = min(domains*((perDomain+most-1)/most), replicas)
-	p.PodsPerNode = (replicas + p.Nodes - 1) / p.Nodes
-	p.NodeOption = p.Options[max(slices.IndexFunc(holds, func(count int) bool { return count >= p.PodsPerNode }), 0)]
+	return min(domains*((perDomain+copies-1)/copies), replicas)
 }
 
 // beyondLimits reports when no choice of one type holds all the replicas within the pool's limits.

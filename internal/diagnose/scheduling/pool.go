@@ -81,7 +81,8 @@ func PoolFindings(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
 		return []finding.Finding{f}
 	}
 	if h := headroomOf(v, pool); !pool.Static() && !h.allows(&fit{selection: l.allowed}) {
-		return []finding.Finding{h.reached(&l.allowed, nil, 0)}
+		f, _ := h.reached(&l.allowed, nil)
+		return []finding.Finding{f}
 	}
 	return nil
 }

@@ -97,8 +97,10 @@ func (p *prospect) describe(m *miss) finding.Finding {
 	var f finding.Finding
 	o, pool := &m.obstacles[0], m.pool
 	switch o.kind {
-	case labelUndefined, labelConflict:
-		f = p.describeLabel(m, o)
+	case labelUndefined:
+		f = p.describeUndefined(m, o)
+	case labelConflict:
+		f = p.describeConflict(m, o)
 	case valueNotOffered:
 		f = p.describeNotOffered(m, o)
 	case taintNotTolerated:
@@ -127,6 +129,10 @@ func (p *prospect) describe(m *miss) finding.Finding {
 	case minValuesUnmet:
 		f = m.describeTooFew(o, "that also hold the pod")
 		f.Subject, f.Summary = "", "leaves too little choice. "+f.Summary
+		if at := slices.IndexFunc(p.terms[0], func(c requirement.Constraint) bool { return m.catalog.Describes(c.Key) }); at >= 0 {
+			f.Add("", fieldOf(p.Needs, p.terms[0][at].Key), p.terms[0][at].String())
+			f.Fix = "Loosen the pod's selector, or lower minValues."
+		}
 	case termSkipped:
 		f = finding.Finding{
 			Code: finding.PodRequirementConflict,

@@ -5,6 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
@@ -47,6 +49,31 @@ func Spread(v *diagnose.View, pod Pod, replicas int) (placed int, why *finding.F
 		}
 	}
 	return replicas, nil
+}
+
+// Unspread says why a running pod's required rules about other pods leave it no new node once its own is gone; nil if they do not.
+func Unspread(v *diagnose.View, running *state.Pod) *finding.Finding {
+	pod, node := PodOf(running), v.Node(running.Node)
+	rules := slices.DeleteFunc(rulesOf(v, pod), func(r *rule) bool { return r.key == corev1.LabelHostname || r.kind == affinityRule })
+	if len(rules) == 0 || node == nil {
+		return nil
+	}
+	for _, r := range rules {
+		r.count(v, demandOf(v, pod.Needs))
+		left, known := node.Labels[r.key], domainsOf(v, r.key)
+		if r.self && r.counts[left] > 0 {
+			r.counts[left]--
+		}
+		if len(known.pools[left]) == 0 && len(known.nodes[left]) <= 1 {
+			delete(r.counts, left)
+		}
+	}
+	if c := chooseUnder(v, pod, volumesOf(v, pod), rules); c.pool == nil {
+		if refusal := c.refusal(v, 1); refusal[0].Code == finding.PodTopologyUnsatisfiable && len(c.stopped) == lo.CountBy(c.stopped, stop.byRule) {
+			return &finding.AsLikely(refusal)[0]
+		}
+	}
+	return nil
 }
 
 // Selects reports whether a term of a pod's affinity is met by another pod.

@@ -52,6 +52,8 @@ func (l *launcher) narrow(s *selection, c requirement.Constraint) bool {
 		meet.Join(&unknown)
 		s.types.Keep(&meet)
 		s.open = s.open || l.catalog.Omits(c)
+	case l.misnamesZone(c):
+		*s = selection{}
 	case l.ofMarket(c.Key):
 		l.narrowMarkets(s, c)
 	case l.shared.Has(c.Key):

@@ -20,10 +20,12 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 )
 
-// rule is a required topology spread or pod affinity. Preferred ones never keep a pod pending.
+// rule is a topology spread or pod affinity.
 type rule struct {
 	kind ruleKind
 	key  string
+	// preferred rules never keep a pod pending.
+	preferred bool
 	// peers are the pods that the rule counts, and self says that the pod is one.
 	peers peers
 	self  bool
@@ -77,6 +79,25 @@ func rulesOf(v *diagnose.View, of Pod) (rules []*rule) {
 		if other.peers.include(pod) && (other.owner.Namespace != pod.Namespace || other.owner.Workload != pod.Workload) {
 			rules = append(rules, new(other))
 		}
+	}
+	return rules
+}
+
+// preferredRulesOf returns those that keep a pod's replicas apart.
+func preferredRulesOf(v *diagnose.View, pod Pod) (rules []*rule) {
+	if settingsOf(v).ignorePreferences {
+		return nil
+	}
+	for i, spread := range pod.TopologySpread {
+		if spread.WhenUnsatisfiable == corev1.ScheduleAnyway {
+			rules = append(rules, &rule{kind: spreadRule, key: spread.TopologyKey, spread: &pod.TopologySpread[i], peers: peers{namespaces: []string{pod.Namespace}, selector: spread.LabelSelector}})
+		}
+	}
+	for _, weighted := range lo.FromPtr(lo.FromPtr(pod.Affinity).PodAntiAffinity).PreferredDuringSchedulingIgnoredDuringExecution {
+		rules = append(rules, &rule{kind: antiAffinityRule, key: weighted.PodAffinityTerm.TopologyKey, peers: peersOf(v, pod.Template, weighted.PodAffinityTerm)})
+	}
+	for _, r := range rules {
+		r.preferred, r.self = true, r.peers.include(pod.Template)
 	}
 	return rules
 }
@@ -177,13 +198,17 @@ func (r *rule) obey(v *diagnose.View, d *demand, a attempt) bool {
 	return len(domains) > 0 && a.require(a.fit, requirement.Set{requirement.In(key, domains...)}) && a.varied(a.fit)
 }
 
-func (r *rule) finding(pod Pod, a attempt) finding.Finding {
+func (r *rule) finding(pod Pod, volumes *volumes, a attempt) finding.Finding {
 	key, pool, selector := requirement.Canonical(r.key), a.pool, text.Value(metav1.FormatLabelSelector(r.peers.selector))
 	f := aboutPod(pod, finding.PodTopologyUnsatisfiable, !r.partial && r.key == key, "")
 	offered := a.offered(key)
 	where := fmt.Sprintf("NodePool %s can launch it only in %s", pool.Name, text.Value(text.List(offered, 4)))
 	if len(offered) == 0 {
 		where = fmt.Sprintf("NodePool %s gives its nodes no known value of that label", pool.Name)
+	}
+	pinned := len(volumes.places) == 1 && volumes.places[0].Has(key) && len(offered) > 0
+	if pinned {
+		where = "its volume keeps it in " + text.Value(text.List(offered, 4))
 	}
 	f.Fix = "Let the pool and its class offer another domain, or make the rule a preference."
 	switch {
@@ -202,6 +227,10 @@ func (r *rule) finding(pod Pod, a attempt) finding.Finding {
 	default:
 		f.Summary += fmt.Sprintf("must spread over %s with maxSkew %d%s, and %s.", text.Value(r.key), r.spread.MaxSkew, r.needed(a.step.required.Get(key)), where)
 		f.Fix = "Let the pool and its class offer the missing domain, confine the pod's node affinity to the domains that the pool has, or use whenUnsatisfiable: ScheduleAnyway."
+	}
+	if pinned && strings.HasSuffix(f.Summary, where+".") {
+		f.Evidence = slices.Clone(volumes.evidence[:min(len(volumes.evidence), 2)])
+		f.Fix = "No pool can mend it. Move the volume through a snapshot, or make the rule a preference."
 	}
 	f.Add(lo.CoalesceOrEmpty(r.owner, pod.Template).Ref(), string(r.kind), r.key+", pods with "+metav1.FormatLabelSelector(r.peers.selector))
 	counts := lo.Map(slices.Sorted(maps.Keys(r.counts)), func(domain string, _ int) string { return domain + ": " + strconv.Itoa(r.counts[domain]) })

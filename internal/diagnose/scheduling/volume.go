@@ -26,6 +26,7 @@ type volumes struct {
 	// unknown is set when an object that would tell was not read.
 	unknown bool
 	fault   *volumeFault
+	home    *volumeHome
 }
 
 // volumeFault is why Karpenter ignores a pod until its claim is mended.
@@ -121,6 +122,9 @@ func (all *volumes) addVolume(v *diagnose.View, claim *state.VolumeClaim) (cause
 		var places []requirement.Set
 		for _, term := range volume.Terms {
 			place := requirement.FromExpressions(term.MatchExpressions)
+			if at := slices.IndexFunc(place, namesOneNode); at >= 0 && len(volume.Terms) == 1 {
+				all.home = &volumeHome{claim: claim.Name, volume: volume.Name, node: place[at]}
+			}
 			if volume.Local {
 				place = place.Without(corev1.LabelHostname)
 			}

@@ -131,6 +131,8 @@ func (a *ailing) finding(v *diagnose.View) finding.Finding {
 	return f
 }
 
+const commonCause = "Find what the nodes have in common (image, zone, network), since new ones may fail too. To replace one by hand:"
+
 func (a *ailing) outlook(v *diagnose.View, f *finding.Finding) string {
 	cloud := v.Provider(a.first.Claim.Class)
 	on, known := repairGate(v, cloud)
@@ -141,8 +143,12 @@ func (a *ailing) outlook(v *diagnose.View, f *finding.Finding) string {
 		return "Nothing will replace it: automatic repair came with Karpenter 1.1."
 	case known && !on:
 		f.Code, f.Fix = finding.RepairDisabled, "Turn on the NodeRepair feature gate (Helm: settings.featureGates.nodeRepair), or replace it by hand:"
+		if tooMany := tooManyToRepair(v, a.first.Claim, a.Due); tooMany != "" {
+			f.Fix = commonCause
+			return "Repair will not replace it: the NodeRepair feature gate is off, and would not help, since " + tooMany + "."
+		}
 		return "Repair will not replace it: the NodeRepair feature gate is off."
-	case len(controller.Down(v)) > 0:
+	case len(controller.DownFor(v, a.first.Claim.Class)) > 0:
 		f.Code, f.Fix = finding.RepairBlocked, "Bring the controller back. Then wait, or replace it by hand:"
 		return "Nothing replaces it while Karpenter's controller is down."
 	case a.Condition.Since.IsZero():
@@ -152,9 +158,9 @@ func (a *ailing) outlook(v *diagnose.View, f *finding.Finding) string {
 		f.Confidence = finding.Likely
 		return "Whether and when repair replaces it is unknown: that is up to this provider's policies."
 	}
-	if unhealthy, total, scope := share(v, cloud, a.first.Claim); unhealthy > tolerated(total) {
-		f.Code, f.Severity, f.Fix = finding.RepairBlocked, finding.Critical, "Find what the nodes have in common (image, zone, network), since new ones may fail too. To replace one by hand:"
-		return fmt.Sprintf("Repair will not replace it: %d of %s in %s are unhealthy, and it stops above %d (20%%, rounded up).", unhealthy, text.Count(total, "node"), scope, tolerated(total))
+	if tooMany := tooManyToRepair(v, a.first.Claim, a.Due); tooMany != "" {
+		f.Code, f.Severity, f.Fix = finding.RepairBlocked, finding.Critical, commonCause
+		return "Repair will not replace it while " + tooMany + "."
 	}
 	when, late := text.When(a.Due, v.Now), v.Now.Sub(a.Due) > repairLag
 	switch {
@@ -181,49 +187,11 @@ func repairGate(v *diagnose.View, cloud *provider.Provider) (on, known bool) {
 // RepairAt is when repair deletes a host; zero if it is healthy, or repair is off, blocked or out of sight.
 func RepairAt(v *diagnose.View, host state.Host) time.Time {
 	fault, unhealthy := FaultOf(v, host)
-	if !unhealthy || host.Claim.Progress.Stage != karpenter.StageDone || v.Before(1, 1) || fault.Condition.Since.IsZero() || len(controller.Down(v)) > 0 {
+	if !unhealthy || host.Claim.Progress.Stage != karpenter.StageDone || v.Before(1, 1) || fault.Condition.Since.IsZero() || len(controller.DownFor(v, host.Claim.Class)) > 0 {
 		return time.Time{}
 	}
-	cloud := v.Provider(host.Claim.Class)
-	sick, total, _ := share(v, cloud, host.Claim)
-	if on, known := repairGate(v, cloud); !on || !known || sick > tolerated(total) {
+	if on, known := repairGate(v, v.Provider(host.Claim.Class)); !on || !known || tooManyToRepair(v, host.Claim, fault.Due) != "" {
 		return time.Time{}
 	}
 	return fault.Due
-}
-
-// tolerated is how many of some nodes may be unhealthy before repair stops: a fifth, rounded up.
-func tolerated(nodes int) int { return (nodes + 4) / 5 }
-
-// share counts the unhealthy nodes of the pool, or of the cluster for a claim without one.
-func share(v *diagnose.View, cloud *provider.Provider, claim *karpenter.Claim) (unhealthy, total int, scope string) {
-	type tally struct{ unhealthy, total int }
-	type byPool struct{ group string }
-	tallies := state.Remember(v.Cluster, byPool{cloud.Group}, v.Revision(karpenter.KindNode), func() map[string]*tally {
-		tallies := map[string]*tally{"": {}}
-		for _, node := range v.Nodes() {
-			pool := node.Pool
-			if tallies[pool] == nil {
-				tallies[pool] = &tally{}
-			}
-			sick := troubled(node)
-			if sick {
-				_, sick = faultBy(cloud.RepairPolicies, node)
-			}
-			for _, t := range slices.Compact([]*tally{tallies[""], tallies[pool]}) {
-				if t.total++; sick {
-					t.unhealthy++
-				}
-			}
-		}
-		return tallies
-	})
-	pool, scope := claim.Pool.Label, "the cluster"
-	if pool != "" {
-		scope = "pool " + text.Value(pool)
-	}
-	if t := tallies[pool]; t != nil {
-		return t.unhealthy, t.total, scope
-	}
-	return 0, 0, scope
 }

@@ -48,14 +48,14 @@ func ailingIn(v *diagnose.View, group state.Group) []state.Host {
 	return state.Remember(v.Cluster, key(group.Label), version{group, v.MainProvider()}, func() []state.Host {
 		return lo.Filter(v.HostsIn(group), func(host state.Host, _ int) bool {
 			_, unhealthy := FaultOf(v, host)
-			return unhealthy || host.Terminating()
+			return unhealthy || host.Terminating() || lostItsNode(host)
 		})
 	})
 }
 
 // Explain says what holds one host if it is deleted, and otherwise when repair replaces it if it is unhealthy.
 func Explain(v *diagnose.View, host state.Host) []finding.Finding {
-	if _, unhealthy := FaultOf(v, host); !unhealthy && !host.Terminating() {
+	if _, unhealthy := FaultOf(v, host); !unhealthy && !host.Terminating() && !lostItsNode(host) {
 		return nil
 	}
 	return Of(v, []*disruption.Profile{disruption.ProfileOf(v, host)})
@@ -63,7 +63,7 @@ func Explain(v *diagnose.View, host state.Host) []finding.Finding {
 
 // Of is [Explain] for many hosts, with one finding a cause.
 func Of(v *diagnose.View, hosts []*disruption.Profile) []finding.Finding {
-	findings := append(Held(v, hosts), repairs(v, hosts)...)
+	findings := slices.Concat(Held(v, hosts), repairs(v, hosts), withoutNodes(v, hosts))
 	finding.Sort(findings)
 	return findings
 }

@@ -1,0 +1,60 @@
+package preview
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
+	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
+)
+
+// placeDaemon counts the nodes that have no room for a DaemonSet's pod, for which Karpenter launches nothing.
+func (t *trial) placeDaemon(w workload, pod scheduling.Pod, priorityClass string) {
+	admits, selected := scheduling.NodeTestOf(t.after, pod).Admits, 0
+	var full, taken []string
+	holder := ""
+	for _, node := range t.before.Nodes() {
+		if !admits(node) {
+			continue
+		}
+		selected++
+		load := t.before.Load(node.Name)
+		cpu, memory := load.CPU+pod.CPU, load.Memory+pod.Memory
+		for _, other := range load.Pods {
+			if other.Daemon && other.Workload == pod.Workload && other.Namespace == pod.Namespace {
+				cpu, memory = cpu-other.CPU, memory-other.Memory
+			} else if port, clash := state.PortClash(pod.HostPorts, other.HostPorts); clash {
+				taken, holder = append(taken, node.Name), fmt.Sprintf("%s holds its host port %d", other.Template.Ref(), port.HostPort)
+			}
+		}
+		if cpu > node.CPU || memory > node.Memory {
+			full = append(full, node.Name)
+		}
+	}
+	f := finding.Finding{
+		Code: finding.PreviewFits, Severity: finding.Info, Confidence: finding.Confirmed, Subject: w.ref(),
+		Summary: fmt.Sprintf("%s would run on %s, and Karpenter would size new ones for it.", text.Value(w.ref()), text.Count(selected, "node")),
+	}
+	f.Add(text.Value(w.ref()), "requests a pod", text.Resources(pod.Requests))
+	if taken = slices.Compact(taken); len(taken) > 0 {
+		f.Code, f.Severity, f.Fix = finding.PodNotProvisionable, finding.Warning, "Give one of the two another host port."
+		f.Summary = fmt.Sprintf("%s could not run on %d of its %s: %s.", text.Value(w.ref()), len(taken), text.Count(selected, "node"), holder)
+		f.Covers(taken)
+	} else if len(full) > 0 && strings.HasPrefix(priorityClass, "system-") {
+		f.Fix = "Apply it when those pods may be evicted at once, or lower its requests."
+		f.Summary = fmt.Sprintf("%s would preempt other pods on %d of its %s, and Karpenter would launch nodes for those.", text.Value(w.ref()), len(full), text.Count(selected, "node"))
+		f.Covers(full)
+	} else if len(full) > 0 {
+		f.Code, f.Severity = finding.PodNotProvisionable, finding.Warning
+		f.Summary = fmt.Sprintf("%s would find no room on %d of its %s, and Karpenter neither launches nor resizes a node for a DaemonSet.", text.Value(w.ref()), len(full), text.Count(selected, "node"))
+		f.Fix = "Give it a priority class above the other pods, so that it preempts them; Karpenter then launches nodes for those."
+		if priorityClass != "" {
+			f.Confidence, f.Fix = finding.Likely, "Check that its priority class "+text.Value(priorityClass)+" is above the other pods': then it preempts them, and Karpenter launches nodes for those."
+		}
+		f.Covers(full)
+	}
+	t.Findings = append(t.Findings, f)
+}
