@@ -1,0 +1,95 @@
+package serve
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// lastAnswers is how long the end of input waits for calls in progress, which is as long as connecting may take.
+const lastAnswers = 10 * time.Second
+
+// openRequests holds back the end of input until the questions before it are answered, since mcp-go
+// would cancel them. A script that pipes its requests in ends its input at once.
+type openRequests struct {
+	out      io.Writer
+	mutex    sync.Mutex
+	ids      map[string]bool
+	answered chan struct{}
+}
+
+var questions = []string{"tools/call", "resources/read", "prompts/get", "completion/complete"}
+
+func (o *openRequests) follow(ctx context.Context, in io.Reader) io.Reader {
+	reader, writer := io.Pipe()
+	go func() {
+		lines := bufio.NewReader(in)
+		for {
+			line, err := lines.ReadBytes('\n')
+			if len(line) > 0 {
+				o.note(line)
+				if err != nil {
+					line = append(line, '\n')
+				}
+				_, _ = writer.Write(line) // nothing closes the other end
+			}
+			if err != nil {
+				o.await(ctx)
+				writer.CloseWithError(err)
+				return
+			}
+		}
+	}()
+	return reader
+}
+
+func (o *openRequests) note(line []byte) {
+	switch method := gjson.GetBytes(line, "method").Str; {
+	case slices.Contains(questions, method):
+		if id := gjson.GetBytes(line, "id"); id.Exists() {
+			o.mutex.Lock()
+			defer o.mutex.Unlock()
+			o.ids[id.String()] = true
+		}
+	case method == "notifications/cancelled":
+		o.settle(gjson.GetBytes(line, "params.requestId"))
+	}
+}
+
+// Write takes one whole message, as mcp-go writes them.
+func (o *openRequests) Write(message []byte) (int, error) {
+	defer o.settle(gjson.GetBytes(message, "id"))
+	return o.out.Write(message)
+}
+
+func (o *openRequests) settle(id gjson.Result) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	delete(o.ids, id.String())
+	select {
+	case o.answered <- struct{}{}:
+	default:
+	}
+}
+
+func (o *openRequests) await(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, lastAnswers)
+	defer cancel()
+	for o.any() && ctx.Err() == nil {
+		select {
+		case <-o.answered:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (o *openRequests) any() bool {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	return len(o.ids) > 0
+}

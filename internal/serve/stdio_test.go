@@ -1,0 +1,32 @@
+package serve_test
+
+import (
+	"bytes"
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/zap"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/serve"
+)
+
+func TestACallBeforeTheEndOfInputIsAnswered(t *testing.T) {
+	mcpServer := server.NewMCPServer("test", "1")
+	mcpServer.AddTool(mcp.NewTool("slow"), func(ctx context.Context, _ mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(50 * time.Millisecond):
+			return mcp.NewToolResultText("finished"), nil
+		}
+	})
+	var out bytes.Buffer
+	require.NoError(t, serve.Stdio(t.Context(), mcpServer, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"slow"}}`), &out, zap.NewNop()))
+	assert.Contains(t, out.String(), "finished")
+}
