@@ -29,15 +29,17 @@ func New() *Anonymizer {
 
 var (
 	word    = regexp.MustCompile(`[\pL\pN]+`)
-	number  = regexp.MustCompile(`^(\d+([numkKMGTP]i?)?|(\d+[hms])+|v\d+)$`)
+	number  = regexp.MustCompile(`^(\d{1,5}|\d+[numkKMGTP]i?|(\d+[hms])+|v\d+)$`)
 	arn     = regexp.MustCompile(`arn:[^\s"',]+|/subscriptions/[^\s"',]+`)
 	cloudID = regexp.MustCompile(`\b(?:i|subnet|sg|vpc|ami|cr|eni|vol|lt|pg|snap|fs|fsap)-[0-9a-f]{8,17}\b`)
 	// In order: an ID, a UUID, an account, an IPv4 address (also within a host name), an IPv6 address, a word.
 	token = regexp.MustCompile(`(` + cloudID.String() + `|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b\d{12}\b)` +
 		`|\b(\d{1,3}(?:\.\d{1,3}){3}|ip(?:-\d{1,3}){4}|ec2(?:-\d{1,3}){4})\b` +
-		`|\b((?:[0-9a-f]{1,4}:){7}[0-9a-f]{1,4}|[0-9a-f]{4}(?::[0-9a-f]{1,4})+::(?:[0-9a-f]{1,4}(?::[0-9a-f]{1,4})*)?)` +
+		`|\b((?:[0-9a-f]{1,4}:){7}[0-9a-f]{1,4}|[0-9a-f]{4}(?::[0-9a-f]{1,4})*::(?:[0-9a-f]{1,4}(?::[0-9a-f]{1,4})*)?)` +
 		`|` + word.String())
 )
+
+const accountDigits = 12
 
 // Keep marks the words of a text as nobody's secret.
 func (a *Anonymizer) Keep(text string) {
@@ -99,6 +101,8 @@ func (a *Anonymizer) Text(text string) string {
 			found = a.address(found)
 		case at[6] >= 0:
 			found = a.standIn(found, func(_ string, n int) string { return fmt.Sprintf("2001:db8::%x:%x", n>>16, n&0xffff) })
+		case strings.Trim(found, "0123456789") == "" && (len(found) == accountDigits || a.private[found] && !a.public[found]):
+			found = a.standIn(found, sameShape)
 		case a.private[found] && !a.public[found]:
 			found = a.standIn(found, func(_ string, n int) string { return "anon" + strconv.Itoa(n) })
 		}

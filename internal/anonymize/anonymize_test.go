@@ -9,6 +9,24 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
+func TestNamesInWellKnownKeysAndLongNumbersGo(t *testing.T) {
+	var object map[string]any
+	require.NoError(t, yaml.Unmarshal([]byte(`
+metadata:
+  name: tenant-83920174
+  namespace: zedbank
+  annotations: {container.apparmor.security.beta.kubernetes.io/zedbank: unconfined, cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: zedvol}
+  labels: {billed: acct_123456789012, eks.amazonaws.com/fargate-profile: zedfar, size: "4096"}
+status: {podIP: "fd12::5", conditions: [{type: target-health.elbv2.k8s.aws/k8s-zedbank-web}]}
+`), &object))
+	a := New()
+	a.Learn(object)
+	data, err := json.Marshal(a.Rewrite(object))
+	require.NoError(t, err)
+	assert.NotRegexp(t, `zed|83920174|123456789012|fd12`, string(data))
+	assert.Regexp(t, `"4096".*"anon\d+-\d{8}"`, string(data))
+}
+
 func TestNamesAndIDsGoAndTheirLinksStay(t *testing.T) {
 	var object map[string]any
 	require.NoError(t, yaml.Unmarshal([]byte(`

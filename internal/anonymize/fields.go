@@ -43,10 +43,11 @@ var (
 	timestamp = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:[\d.]+Z$`)
 
 	wellKnownKey = regexp.MustCompile(`^(([a-z0-9.-]+\.)?(kubernetes\.io|k8s\.io|karpenter\.sh|k8s\.aws|amazonaws\.com|aws\.com|azure\.com|nvidia\.com|cilium\.io|gke\.io)/[^/]+|CriticalAddonsOnly)$`)
-	userKey      = regexp.MustCompile(`^node-(role|restriction)\.`)
-	machineKey   = regexp.MustCompile(`/(instance-.*|sku-.*|zone|zone-id|region|arch|os|capacity-type)$`)
+	// In these well-known domains, the part after the slash is the user's.
+	userKey    = regexp.MustCompile(`^(node-role|node-restriction|target-health|container|readiness)\.`)
+	machineKey = regexp.MustCompile(`/(instance-.*|sku-.*|zone|zone-id|region|arch|os|capacity-type)$`)
 	// Well-known keys whose value is a name all the same.
-	namingKey = regexp.MustCompile(`[/.-](hostname|owner|created-by|psp|nodepool|nodegroup|agentpool|discovery|cluster|part-of|component|selected-node|nodeid|managed-by|default-container|description|change-cause|[a-z0-9]*nodeclass|[a-z]*name|instance|role-arn|pod-eni)$`)
+	namingKey = regexp.MustCompile(`[/.-](hostname|owner|created-by|psp|nodepool|nodegroup|agentpool|discovery|cluster|part-of|component|selected-node|nodeid|managed-by|default-container|description|change-cause|[a-z0-9]*nodeclass|[a-z]*name|instance|role-arn|pod-eni|profile|local-volumes)$`)
 )
 
 func wellKnown(key string) bool { return wellKnownKey.MatchString(key) && !userKey.MatchString(key) }
@@ -171,6 +172,6 @@ a an and are as at be by can cannot did do does for from has have in is it may n
 limit limits quota budget budgets disruption disrupt disrupted drift drifted empty expired underutilized consolidation replace cheaper pdb evict evicted eviction
 taint taints tolerate label labels known values requirements resources offering available incompatible topology constraint affinity
 schedule scheduled scheduler scheduling assigned failed error insufficient exceed launch launching create creating registered unregistered initialized
-ready missing found waiting blocked prevents annotation container stopping terminating deleted deleting api operation request
+ready readiness missing found waiting blocked prevents annotation container stopping terminating deleted deleting api operation request
 http metrics kubectl patch edit apply client side argocd helm kustomize terraform
 `

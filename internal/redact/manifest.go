@@ -53,9 +53,20 @@ func hideUserData(field string, value any, inSpec bool) any {
 			for name, item := range value {
 				value[name] = hideUserData(name, item, inSpec)
 			}
+		} else if field == "annotations" {
+			hideManifests(value)
 		}
 	}
 	return value
+}
+
+// hideManifests is for a template's annotations. An edit of one drifts nodes, which a placeholder still shows.
+func hideManifests(annotations map[string]any) {
+	for name, value := range annotations {
+		if text, _ := value.(string); embedsManifest(name, text) {
+			annotations[name] = Placeholder(text)
+		}
+	}
 }
 
 // namedByUser are the maps whose keys are the user's own words, and which rules compare.

@@ -20,6 +20,8 @@ type load struct {
 
 	header    *snapshotHeader // the newest of those in saved
 	saved     []savedFile
+	files     int // those that are not in saved are plain dumps
+	lastFile  string
 	newest    newest
 	read      map[karpenter.Kind]bool
 	malformed map[karpenter.Kind][]string
@@ -59,7 +61,9 @@ func (l *load) put(o object) {
 }
 
 func (l *load) add(file string, e entry) {
-	l.newest.see(e.happened)
+	if l.newest.see(e.happened); file != l.lastFile {
+		l.files, l.lastFile = l.files+1, file
+	}
 	role := karpenter.KindOf(e.kind)
 	custom, _ := e.object.(*unstructured.Unstructured)
 	if e.namespace != "" && len(l.namespaces) < 2 && !slices.Contains(l.namespaces, e.namespace) {
