@@ -144,7 +144,7 @@ func (q *question) addLogGaps(problems []controllerlog.Problem) {
 	}
 }
 
-// parseWindow reads since and until. A time of day without seconds includes its whole minute.
+// parseWindow reads since and until. A time of day without seconds includes its whole minute, and a date its whole day.
 func parseWindow(since, until string, now time.Time) (from, to time.Time, err error) {
 	from, errFrom := parseMoment("since", since, now)
 	to, errTo := parseMoment("until", until, now)
@@ -153,6 +153,8 @@ func parseWindow(since, until string, now time.Time) (from, to time.Time, err er
 	}
 	if to.Second() == 0 && strings.Count(until, ":") == 1 {
 		to = to.Add(time.Minute - time.Second)
+	} else if _, notDate := time.Parse(time.DateOnly, until); notDate == nil {
+		to = to.Add(24*time.Hour - time.Second)
 	}
 	// "since 02:00 until 04:00", asked at 03:00, does not mean yesterday's 04:00.
 	if to.Before(from) && len(until) <= len("15:04:05Z") && strings.Contains(until, ":") {

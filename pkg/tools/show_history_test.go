@@ -153,3 +153,63 @@ func TestHistoryKnowsAWorkloadByEveryFormOfItsPodsNames(t *testing.T) {
 		assert.Contains(t, n.ask(t, "workload", workload).codes(), finding.HistoryPodsEvicted, pod)
 	}
 }
+
+func TestHistoryBlamesNoNodeThatAPodsEventsRuleOut(t *testing.T) {
+	const pod = "db-5d8f7c9b6d-x2x7k"
+	for _, c := range []struct{ scheduled, eviction, says string }{
+		{"n-9", "Underutilized", "its node n-9 was removed"},
+		{"", "Forceful Termination", "not for drift or consolidation"},
+	} {
+		var n night
+		n.event(0, "Node", "n-1", "DisruptionTerminating", "Disrupting Node: Underutilized")
+		n.event(1, "Pod", pod, "Evicted", "Evicted pod: "+c.eviction)
+		if c.scheduled != "" {
+			n.event(0, "Pod", pod, "Scheduled", "Successfully assigned apps/"+pod+" to "+c.scheduled)
+		}
+		summary := n.ask(t, "workload", "db").finding(t, finding.HistoryPodsEvicted).Summary
+		assert.Contains(t, summary, c.says)
+		assert.NotContains(t, summary, "n-1")
+	}
+}
+
+func TestHistoryForgetsADisruptionThatNeverBegan(t *testing.T) {
+	var n night
+	n.logs(-7200, "disrupting node(s)", `"reason":"drifted","disrupted-nodes":[{"NodeClaim":{"name":"web-1"}}]`)
+	n.logs(900, "deleted nodeclaim", `"NodeClaim":{"name":"web-1"}`)
+	assert.Regexp(t, "removed at 03:15:00Z .* not on record", n.ask(t, "name", "web-1").finding(t, finding.HistoryNodeRemoved).Summary)
+}
+
+func TestHistorySeesNoLoopInNodesThatGoTogether(t *testing.T) {
+	var n night
+	for i := range 3 {
+		n.life(fmt.Sprint(i), 60*i, 200, "Underutilized")
+	}
+	assert.Empty(t, n.ask(t).codes())
+}
+
+func TestHistoryShowsARemovalBesideARestart(t *testing.T) {
+	var n night
+	n.life("1", 0, 60, "Drifted")
+	n.objects = append(n.objects, `{apiVersion: v1, kind: Pod, metadata: {name: db, namespace: apps, creationTimestamp: "`+nightAt(62)+`"},
+  status: {containerStatuses: [{name: a, restartCount: 1, lastState: {terminated: {finishedAt: "`+nightAt(90)+`"}}}]}}`)
+	assert.Equal(t, []finding.Code{finding.HistoryPodsEvicted, finding.HistoryOtherRestart}, n.ask(t, "workload", "db").codes())
+}
+
+func TestHistoryKnowsARemovalWithNoEventOfItsOwn(t *testing.T) {
+	var n night
+	n.event(9, "NodeClaim", "web-x7k2p", "InstanceTerminating", "Status condition transitioned, Type: InstanceTerminating, Status: Unknown -> True")
+	assert.Contains(t, n.ask(t).Summary, "1 node removed")
+	n.event(0, "NodeClaim", "web-bcdfg", "Launched", "Status condition transitioned, Type: Launched, Status: Unknown -> True")
+	n.objects = append(n.objects, `{apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: web-stays}}`)
+	assert.Contains(t, n.ask(t, "name", "web-bcdfg").finding(t, finding.HistoryNodeRemoved).Summary, "no record says when or why")
+}
+
+func TestHistorysFiltersHideNothingThatMayMatch(t *testing.T) {
+	var n night
+	n.event(0, "Node", "n-1", "DisruptionTerminating", "Disrupting Node: Underutilized")
+	n.event(1, "Pod", "db-0", "Evicted", "Evicted pod: Underutilized")
+	n.objects = append(n.objects, `{apiVersion: v1, kind: Pod, metadata: {name: other, namespace: apps}}`)
+	assert.Contains(t, n.ask(t, "workload", "db", "nodepool", "web").codes(), finding.HistoryPodsEvicted)
+	assert.Contains(t, n.ask(t, "name", "n-1", "namespace", "apps").codes(), finding.HistoryNodeRemoved)
+	assert.Contains(t, n.ask(t, "since", "2026-01-02", "until", "2026-01-02").Summary, "1 node removed")
+}

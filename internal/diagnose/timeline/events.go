@@ -10,6 +10,7 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/lifecycle"
 	"github.com/karpentermcp/karpenter-mcp/internal/history"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
 // interruptions are the cloud's notices that make Karpenter drain a node.
@@ -111,6 +112,8 @@ func (m *machine) hear(event *state.Event) {
 			m.launched.note(at, fromEvents)
 		} else if reached && event.Reason == "Registered" {
 			m.registered.note(at, fromEvents)
+		} else if reached && event.Reason == karpenter.ConditionInstanceTerminating {
+			m.stopping.note(at, fromEvents)
 		}
 		return
 	}

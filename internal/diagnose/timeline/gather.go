@@ -188,6 +188,10 @@ func (f *fleet) settle() {
 		if m.pool == "" && m.last == nil {
 			m.pool = lifecycle.PoolName(m.claim)
 		}
+		// Expiry, repair and a deletion have no event of their own, and the one for a claim's end may lack its name.
+		if !m.exists {
+			m.gone = cmp.Or(m.gone, m.stopping)
+		}
 		slices.SortStableFunc(m.decisions, func(a, b decision) int { return cmp.Compare(a.at, b.at) })
 		m.removal = f.removalOf(m)
 	}

@@ -74,7 +74,7 @@ func generations(lives []life, overlap int64) (last []life) {
 		switch {
 		case len(run) == 0 || next.from-run[len(run)-1].to > shortLife:
 			run = []life{next}
-		case next.from > run[len(run)-1].from+sameMoment && next.from >= run[len(run)-1].to-overlap:
+		case next.from > run[len(run)-1].from+sameMoment && next.to > run[len(run)-1].to+sameMoment && next.from >= run[len(run)-1].to-overlap:
 			run = append(run, next)
 		}
 		if len(run) >= leastRounds {

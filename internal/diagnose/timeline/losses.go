@@ -17,6 +17,8 @@ type loss struct {
 	namespace, pod, workload string
 	// words are the event's, if there is one.
 	words string
+	// node is the one that the pod's events name, if any.
+	node string
 	// machine is nil where the pod's node is not known, and guessed when only the time ties the two.
 	machine *machine
 	guessed bool
@@ -114,13 +116,25 @@ func (f *fleet) lossOf(event *state.Event, removals []*machine) *loss {
 			_, node, _ = strings.Cut(assigned, " to ")
 		}
 		// A StatefulSet's pods have one name, and only the UID tells them apart.
-		if m := f.nodeAt(node, event.First); m != nil && m.removal != nil && about.UID == event.UID {
+		if node == "" || about.UID != event.UID {
+			continue
+		}
+		l.node = node
+		if m := f.nodeAt(node, event.First); m != nil && m.removal != nil {
 			l.machine = m
 			return l
 		}
 	}
-	l.machine, l.guessed = f.onlyDraining(removals, event.First, l.cause()), true
+	l.machine, l.guessed = f.onlyDraining(removals, event.First, l.mayHaveRunOn), true
 	return l
+}
+
+// forced reports the word for a drain that no drift or consolidation began.
+func (l *loss) forced() bool { return strings.HasSuffix(l.words, "Forceful Termination") }
+
+// mayHaveRunOn reports that nothing in the pod's events rules a removed machine out.
+func (l *loss) mayHaveRunOn(m *machine) bool {
+	return (l.node == "" || m.node == "") && (l.cause() == Unknown || l.cause() == m.removal.cause) && (!l.forced() || !m.removal.cause.voluntary())
 }
 
 // cause is what the eviction's own event gives, or Unknown.
@@ -140,8 +154,8 @@ func (f *fleet) removals() []*machine {
 	return removals
 }
 
-// onlyDraining returns the one machine that was being drained at a time, for a cause if that is known.
-func (f *fleet) onlyDraining(removals []*machine, at time.Time, cause Cause) (only *machine) {
+// onlyDraining returns the one machine that was being drained at a time, of those that are possible.
+func (f *fleet) onlyDraining(removals []*machine, at time.Time, possible func(*machine) bool) (only *machine) {
 	end, _ := slices.BinarySearchFunc(removals, at.Unix()+1, func(m *machine, at int64) int { return cmp.Compare(m.removal.at, at+1) })
 	for _, m := range slices.Backward(removals[:end]) {
 		if at.Unix()-m.removal.at > longestWait {
@@ -151,7 +165,7 @@ func (f *fleet) onlyDraining(removals []*machine, at time.Time, cause Cause) (on
 		if m.gone.seen() {
 			drained = m.gone.at + sameMoment
 		}
-		if (m.exists || at.Unix() <= drained) && (cause == Unknown || cause == m.removal.cause) {
+		if (m.exists || at.Unix() <= drained) && possible(m) {
 			if only != nil {
 				return nil
 			}

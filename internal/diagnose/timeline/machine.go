@@ -67,7 +67,7 @@ type machine struct {
 	// twin is set on a node that is known only from its events, when a claim's events tell the same.
 	twin bool
 
-	created, launched, registered, failed, drifted, warned, abandoned, draining, gone mark
+	created, launched, registered, failed, drifted, warned, abandoned, draining, stopping, gone mark
 
 	failure, driftReason string
 	decisions            []decision

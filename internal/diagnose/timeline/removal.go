@@ -47,11 +47,11 @@ const (
 )
 
 func (f *fleet) removalOf(m *machine) *removal {
-	r := &removal{mark: m.draining}
+	r, began := &removal{mark: m.draining}, cmp.Or(m.draining, m.gone)
 	for _, d := range m.decisions {
 		// What comes after the drain began did not cause it, such as the cloud's notice of Karpenter's own termination.
 		late := m.draining.seen() && (d.at > m.draining.at+sameMoment || d.at > m.draining.at && d.cause == InstanceStopped)
-		lapsed := d.cause.voluntary() && (d.at <= m.abandoned.at || m.draining.seen() && d.at < m.draining.at-longestWait)
+		lapsed := d.cause.voluntary() && (d.at <= m.abandoned.at || began.seen() && d.at < began.at-longestWait)
 		if late || lapsed {
 			continue
 		}
@@ -137,6 +137,14 @@ func (f *fleet) explainRemoval(m *machine) finding.Finding {
 	}
 	f.prove(&found, m)
 	return found
+}
+
+func unrecordedRemoval(m *machine) finding.Finding {
+	return finding.Finding{
+		Code: finding.HistoryNodeRemoved, Severity: finding.Info, Confidence: finding.Likely, Subject: m.ref(),
+		Summary: m.title() + " no longer exists, and no record says when or why it went.",
+		Fix:     "The controller's log may: " + finding.LogCall(m.claim),
+	}
 }
 
 // prove adds a removal's evidence, confidence and fix.

@@ -47,8 +47,11 @@ func (f *fleet) explainLoss(group []*loss) finding.Finding {
 				found.Confidence = finding.Likely
 			}
 		}
+	case last.forced():
+		found.Summary += ": " + last.itsNode() + " was drained, and not for drift or consolidation. Expiry, repair, an interruption or a deletion does that; which one is not on record."
+		found.Fix = "The controller's log may say which: search_controller_logs" + lo.Ternary(last.node == "", "", " name="+text.Value(last.node)) + ". Budgets hold back none of them."
 	case last.cause() != Unknown:
-		found.Summary += ": its node, which is not on record, was removed because " + last.cause().because() + "."
+		found.Summary += ": " + last.itsNode() + " was removed because " + last.cause().because() + "."
 		found.Fix = causes[last.cause()].fix
 	default:
 		found.Summary += ": Karpenter drained its node. Which node, and why, is not on record."
@@ -57,6 +60,13 @@ func (f *fleet) explainLoss(group []*loss) finding.Finding {
 		found.Covers(lo.Map(group, func(l *loss, _ int) string { return text.Value(l.pod) }))
 	}
 	return found
+}
+
+func (l *loss) itsNode() string {
+	if l.node == "" {
+		return "its node, which is not on record,"
+	}
+	return "its node " + text.Value(l.node)
 }
 
 // podsOf returns the pods that a workload has now, the newest first.
@@ -78,7 +88,7 @@ func (f *fleet) successors(pods []*state.Pod, q *Query) (findings []finding.Find
 		if !q.covers(pod.Created().Unix(), pod.Created().Unix()) || pod.Daemon {
 			continue
 		}
-		m := f.onlyDraining(removals, pod.Created(), Unknown)
+		m := f.onlyDraining(removals, pod.Created(), func(*machine) bool { return true })
 		if m == nil || slices.Contains(removed, m) || len(removed) == finding.MaxAffected || !samePool(m, f.poolOf(pod)) {
 			continue
 		}

@@ -62,7 +62,12 @@ func Tell(v *diagnose.View, log []controllerlog.Happening, q Query) Story {
 	})
 	switch {
 	case q.Workload != "" || q.Namespace != "":
-		return f.ofPods(&q)
+		story := f.ofPods(&q)
+		// A name beside a namespace is taken for a workload's, and may be a node's.
+		if named := lo.Filter(f.machines, func(m *machine, _ int) bool { return story.Unknown && q.Workload != "" && m.isNamed(q.Workload) }); len(named) > 0 {
+			return f.ofMachines(named, &q)
+		}
+		return story
 	case len(machines) > 0:
 		return f.ofMachines(machines, &q)
 	}
@@ -112,6 +117,8 @@ func (f *fleet) ofMachines(machines []*machine, q *Query) (story Story) {
 			story.Findings = append(story.Findings, f.explainFailure(m)...)
 		case m.removal != nil && q.covers(m.removal.at, max(m.removal.at, m.gone.at)):
 			story.Findings = append(story.Findings, f.explainRemoval(m))
+		case m.removal == nil && !m.exists && m.claim != "" && m.born().time().Before(f.v.Now) && f.v.Read(karpenter.KindNodeClaim):
+			story.Findings = append(story.Findings, unrecordedRemoval(m))
 		}
 	}
 	story.Entries = f.fold(items)
@@ -158,13 +165,12 @@ func (f *fleet) explainFailure(m *machine) []finding.Finding {
 }
 
 func (f *fleet) ofPods(q *Query) (story Story) {
-	losses := slices.DeleteFunc(f.losses(q), func(l *loss) bool { return q.Pool != "" && (l.machine == nil || l.machine.pool != q.Pool) })
+	losses := slices.DeleteFunc(f.losses(q), func(l *loss) bool { return l.machine != nil && !samePool(l.machine, q.Pool) })
 	story.Findings = f.explainLosses(losses)
 	machines := lo.Uniq(lo.FilterMap(losses, func(l *loss, _ int) (*machine, bool) { return l.machine, l.machine != nil }))
 	var pods []*state.Pod
 	if q.Workload != "" {
 		pods = f.podsOf(q)
-		story.Findings = append(story.Findings, f.containerRestarts(pods, q)...)
 	}
 	if len(story.Findings) == 0 {
 		if story.Unknown, story.Known = f.unknownPods(pods, q); story.Unknown {
@@ -172,10 +178,11 @@ func (f *fleet) ofPods(q *Query) (story Story) {
 		}
 		story.Findings, machines = f.successors(pods, q)
 	}
+	story.Findings = append(story.Findings, f.containerRestarts(pods, q)...)
 	if story.Candidates = len(story.Findings) == 0; story.Candidates {
 		pools := lo.Keyify(lo.Map(pods, func(pod *state.Pod, _ int) string { return f.poolOf(pod) }))
 		machines = lo.Filter(f.removals(), func(m *machine, _ int) bool {
-			return (len(pods) == 0 || m.pool == "" || lo.HasKey(pools, m.pool) || lo.HasKey(pools, "")) && (q.Pool == "" || m.pool == q.Pool)
+			return (len(pods) == 0 || m.pool == "" || lo.HasKey(pools, m.pool) || lo.HasKey(pools, "")) && samePool(m, q.Pool)
 		})
 	}
 	var items []item
