@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -121,7 +122,8 @@ func workloadOf(pod *corev1.Pod) Workload {
 	if owner == nil && len(pod.OwnerReferences) > 0 {
 		owner = &pod.OwnerReferences[0]
 	}
-	if owner == nil || owner.Kind == "Node" {
+	// Kubernetes does not validate an owner's name, and answers use it as one.
+	if owner == nil || owner.Kind == "Node" || !isName(owner.Kind) || !isName(owner.Name) {
 		return Workload{Kind: "Pod", Name: pod.Name}
 	}
 	for _, hash := range hashLabels {
@@ -130,4 +132,10 @@ func workloadOf(pod *corev1.Pod) Workload {
 		}
 	}
 	return Workload{Kind: owner.Kind, Name: owner.Name}
+}
+
+func isName(written string) bool {
+	return written != "" && len(written) <= validation.DNS1123SubdomainMaxLength && !strings.ContainsFunc(written, func(c rune) bool {
+		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && c != '-' && c != '.'
+	})
 }

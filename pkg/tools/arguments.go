@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 )
 
@@ -144,10 +146,15 @@ func spelled(value any) string {
 	return string(encoded)
 }
 
-// listOf takes a list, a list as JSON text, or items with commas between.
+// listOf takes a list, a list as JSON text, objects with a kind and a name, or items with commas between.
 func listOf(value any) []string {
 	var items []string
-	if written := spelled(value); json.Unmarshal([]byte(written), &items) != nil {
+	var objects []struct{ Kind, Name string }
+	switch written := spelled(value); {
+	case json.Unmarshal([]byte(written), &items) == nil:
+	case json.Unmarshal([]byte(written), &objects) == nil:
+		items = lo.Map(objects, func(o struct{ Kind, Name string }, _ int) string { return strings.TrimPrefix(o.Kind+"/"+o.Name, "/") })
+	default:
 		items = strings.Split(written, ",")
 	}
 	for i := range items {

@@ -62,6 +62,15 @@ func TestAuditFindsEachSettingAndIsSilentOnItsNearMiss(t *testing.T) {
 				{id: ami-gpu, requirements: [{key: kubernetes.io/arch, operator: In, values: [amd64]}, {key: karpenter.k8s.aws/instance-gpu-count, operator: Exists}]},
 				{id: ami-1, requirements: [{key: kubernetes.io/arch, operator: In, values: [amd64]}]}]}}`),
 		},
+		{
+			name: "latest by a name's wildcard", bend: editing(class, "spec: {amiSelectorTerms: [{name: amazon-eks-node-al2023-x86_64-standard-1.34-*}]}"),
+			findings: one("warning audit.image_latest"), says: []string{`{"id":"ami-1"}`},
+		},
+		{name: "a wildcard within one release", bend: editing(class, "spec: {amiSelectorTerms: [{name: amazon-eks-node-al2023-*-1.34-v20260101}]}")},
+		{
+			name: "only a wide window", bend: editing(pool, withBudgets("{nodes: 50%, schedule: '0 2 * * *', duration: 3h}")),
+			findings: one("warning audit.budget_unlimited"), says: []string{"to keep a window wider"},
+		},
 		{name: "one spot type", bend: editing(pool, requiring(oneType)), findings: one("warning audit.spot_few_types"), says: []string{"only 1 instance type", `"m7i.large"`}},
 		{name: "one spot zone", bend: editing(pool, requiring(oneZone)), findings: one("warning audit.spot_one_zone"), says: []string{`"op":"remove","path":"/spec/template/spec/requirements/0"`}},
 		{name: "a pool for each zone", bend: func(s *sketch) {

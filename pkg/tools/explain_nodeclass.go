@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -41,6 +40,9 @@ type classAnswer struct {
 	SecurityGroups  []string           `json:"security_groups,omitempty" page:"12"`
 	Reservations    []classReservation `json:"reservations,omitempty" page:"12"`
 	Conditions      []string           `json:"conditions,omitempty" page:"12"`
+
+	// whyNone is for the lists that are empty before paging, by the key of their selector.
+	whyNone map[string]string
 }
 
 type classRow struct {
@@ -54,7 +56,7 @@ type classRow struct {
 type classImage struct {
 	ID   string `json:"id"`
 	Name string `json:"name,omitempty"`
-	// Machines is empty for an image that nodes run and the class no longer selects.
+	// Machines says so instead for an image that nodes run and the class does not list.
 	Machines   string `json:"machines,omitempty"`
 	Deprecated bool   `json:"deprecated,omitempty"`
 	ShadowedBy string `json:"shadowed_by,omitempty"`
@@ -130,7 +132,9 @@ func (q *question) classRow(class *karpenter.Class) classRow {
 func (q *question) describeClass(a *classAnswer, class *karpenter.Class) {
 	row := a.NodeClasses[0]
 	a.Summary = fmt.Sprintf("%s %s is %s%s.", row.Kind, row.Name, spellReadiness(&class.Object), mark(row.NodePools != "", ", used by "+row.NodePools))
-	a.InstanceProfile = class.InstanceProfile
+	const unshown = "not shown by the class"
+	why := lo.Ternary(class.Readiness() == karpenter.Ready, unshown, "none resolved")
+	a.InstanceProfile, a.whyNone = class.InstanceProfile, map[string]string{"subnets": mark(len(class.Subnets) == 0, why), "security_groups": mark(len(class.SecurityGroups) == 0, why)}
 	a.Selectors = lo.OmitByValues(map[string]string{
 		"images":          joined(nodeclass.SpellSelectors(class.ImageSelectors), mark(class.ImageFamily != "", "family "+class.ImageFamily)),
 		"subnets":         nodeclass.SpellSelectors(class.SubnetSelectors),
@@ -143,7 +147,7 @@ func (q *question) describeClass(a *classAnswer, class *karpenter.Class) {
 		a.Images = append(a.Images, classImage{ID: use.ID, Name: use.Name, Machines: use.Machines, Deprecated: use.Deprecated, ShadowedBy: use.ShadowedBy, Nodes: use.Nodes})
 	}
 	for _, id := range slices.Sorted(maps.Keys(others)) {
-		a.Images = append(a.Images, classImage{ID: id, Nodes: others[id], Machines: mark(len(uses) == 0 && class.Readiness() == karpenter.Ready, "not shown by the class")})
+		a.Images = append(a.Images, classImage{ID: id, Nodes: others[id], Machines: lo.Ternary(len(uses) == 0 && why == unshown, unshown, "no longer selected")})
 	}
 	if len(uses) > 1 {
 		a.note("An instance type takes the first image whose requirements it meets.")
@@ -189,7 +193,7 @@ func (a *classAnswer) write(p *page) {
 	selected := func(label, key string, resolved ...string) {
 		if selector := a.Selectors[key]; selector != "" {
 			label += " (" + text.Value(selector) + ")"
-			resolved = lo.CoalesceSliceOrEmpty(resolved, []string{lo.Ternary(a.NodeClasses[0].Readiness == string(karpenter.Ready), "not shown by the class", "none resolved")})
+			resolved = lo.CoalesceSliceOrEmpty(resolved, []string{a.whyNone[key]})
 		}
 		p.field(label, resolved...)
 	}
@@ -199,7 +203,7 @@ func (a *classAnswer) write(p *page) {
 	p.field("Conditions", a.Conditions...)
 	p.field("Images", mark(a.Selectors["images"] != "", text.Value(a.Selectors["images"])))
 	p.table([]string{"image", "name", "for", "nodes", "note"}, lo.Map(a.Images, func(i classImage, _ int) []string {
-		return []string{i.ID, mark(i.Name != "", text.Value(i.Name)), cmp.Or(i.Machines, "no longer selected"), fmt.Sprint(i.Nodes),
+		return []string{i.ID, mark(i.Name != "", text.Value(i.Name)), i.Machines, fmt.Sprint(i.Nodes),
 			joined(mark(i.Deprecated, "deprecated"), mark(i.ShadowedBy != "", "unused: "+i.ShadowedBy+" comes first"))}
 	}))
 	p.field("Reservations", mark(a.Selectors["reservations"] != "", text.Value(a.Selectors["reservations"])))

@@ -102,7 +102,8 @@ func (q *question) object(kind, name string) (*karpenter.Object, error) {
 	switch len(named) {
 	case 0:
 		candidates, _ = q.objectsOfKind(kind, q.Claims())
-		role := lo.FindOrElse(roles, roles[0], func(role karpenter.Kind) bool { return !q.Read(role) })
+		// Few clusters have overlays, so their absence from a dump hides no more likely object.
+		role := lo.FindOrElse(roles, roles[0], func(role karpenter.Kind) bool { return role != karpenter.KindNodeOverlay && !q.Read(role) })
 		return nil, q.notFound(role, name, lo.Map(candidates, func(o *karpenter.Object, _ int) string { return o.Name }))
 	case 1:
 		return named[0], nil

@@ -106,15 +106,16 @@ func listClaims(q *question, arguments claimsArguments) (*claimsAnswer, error) {
 	default:
 		a.Summary = "NodeClaims could not be read."
 	}
-	if arguments.GroupBy != "" {
-		a.Groups = q.groupHosts(hosts, claimFacets[arguments.GroupBy])
-		return a, nil
+	if arguments.GroupBy == "" {
+		a.Findings = overview.OfHosts(q.View, plain)
 	}
-	a.Findings = overview.OfHosts(q.View, plain)
 	if arguments.State == overview.Failed.String() {
 		a.Findings = finding.Distinct(append(a.Findings, q.deletedFailures(arguments.NodePool)...))
 	}
-	finding.Sort(a.Findings)
+	if finding.Sort(a.Findings); arguments.GroupBy != "" {
+		a.Groups = q.groupHosts(hosts, claimFacets[arguments.GroupBy])
+		return a, nil
+	}
 	slices.SortStableFunc(hosts, func(x, y *listedHost) int { return cmp.Compare(x.state, y.state) })
 	a.NodeClaims = lo.Map(hosts, func(h *listedHost, _ int) claimRow { return q.claimRow(h) })
 	return a, nil

@@ -51,10 +51,11 @@ func (s *sketch) onClass(apiVersion, kind, class string) {
 
 func TestLookalikesAmongClaimsAndClasses(t *testing.T) {
 	const (
-		silent   = `status: {conditions: [{type: Ready, status: Unknown, lastTransitionTime: <1m ago>}]}`
-		scaled   = "{spec: {replicas: 0}, status: {replicas: 0, readyReplicas: 0}}"
-		launched = `status: {nodeName: null, conditions: [{type: Launched, status: "True", lastTransitionTime: <5m ago>}, {type: Registered, status: Unknown, reason: NodeNotFound}]}`
-		class    = "EC2NodeClass/default"
+		silent    = `status: {conditions: [{type: Ready, status: Unknown, lastTransitionTime: <1m ago>}]}`
+		scaled    = "{spec: {replicas: 0}, status: {replicas: 0, readyReplicas: 0}}"
+		launched  = `status: {nodeName: null, conditions: [{type: Launched, status: "True", lastTransitionTime: <5m ago>}, {type: Registered, status: Unknown, reason: NodeNotFound}]}`
+		unmatched = "{metadata: {labels: {karpenter.sh/initialized: null}}, spec: {providerID: null}}"
+		class     = "EC2NodeClass/default"
 	)
 	first, byName := []any{"name", "web-1"}, []any{"name", "default"}
 	event := func(s *sketch, reason, message, ago string) {
@@ -90,11 +91,19 @@ func TestLookalikesAmongClaimsAndClasses(t *testing.T) {
 			s.edit(class, `status: {conditions: [{type: AMIsReady, status: "True", observedGeneration: 1}, {type: SubnetsReady, status: "True", observedGeneration: 2},
 				{type: Ready, status: Unknown, reason: ReconcilingDependents, observedGeneration: 2, lastTransitionTime: <9m ago>}]}`)
 		}, "failed to resolve its images since it was last edited", "does not say why"},
+		"a limit that is reached": {"cluster_overview", nil, editing("NodePool/web", "{spec: {limits: {cpu: 4}}, status: {resources: {cpu: 4}}}"), "nodepool.limit_reached", "audit.limit_near"},
+		"failures that left no claim to group": {"list_nodeclaims", []any{"state", "failed", "group_by", "nodepool"}, func(s *sketch) {
+			event(s, "InsufficientCapacityError", "VcpuLimitExceeded", "1m")
+		}, "launch.quota_exceeded", "insufficient_capacity"},
 		"a Node that has gone": {"cluster_overview", nil, func(s *sketch) { delete(s.objects, "Node/web-1") }, "has left the cluster", "Karpenter is working."},
 		"a Node without its provider ID": {"explain_nodeclaim", first, func(s *sketch) {
 			s.edit("NodeClaim/web-1", launched)
-			s.edit("Node/web-1", "spec: {providerID: null}")
+			s.edit("Node/web-1", unmatched)
 		}, "without the claim's provider ID", "has not joined"},
+		"a Node of another instance": {"explain_nodeclaim", first, func(s *sketch) {
+			s.edit("NodeClaim/web-1", launched)
+			s.edit("Node/web-1", unmatched, "metadata: {name: i-other.ec2.internal}")
+		}, "has not joined", "has joined as"},
 		"an interruption before the node joined": {"explain_nodeclaim", []any{"name", "web-gone"}, func(s *sketch) {
 			event(s, "Launched", "Unknown -> True", "20m")
 			event(s, "SpotInterrupted", "triggered", "19m")
@@ -126,6 +135,11 @@ func TestLookalikesAmongDisruptions(t *testing.T) {
 			s.edit("Pod/apps/shop-1", `spec: {affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [
 				{weight: 1, preference: {matchExpressions: [{key: `+zoneLabel+`, operator: In, values: [us-east-1a]}]}}]}}}`)
 		}, "no_cheaper_node", "free to go"},
+		"a preference for a pool that is parked": {"explain_disruption", first, func(s *sketch) {
+			s.pool("cheap", "spec: {limits: {cpu: 0}}", requiring("{key: karpenter.sh/capacity-type, operator: In, values: [spot]}"))
+			s.edit("Pod/apps/shop-1", `spec: {affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [
+				{weight: 1, preference: {matchExpressions: [{key: karpenter.sh/capacity-type, operator: In, values: [spot]}]}}]}}}`)
+		}, "its pods fit on other nodes", "no_cheaper_node"},
 		"a pod that the grace period will end": {"show_drift", nil, func(s *sketch) {
 			drifted(s)
 			s.edit("NodeClaim/web-1", withGracePeriod)
@@ -151,6 +165,33 @@ func TestLookalikesAmongDisruptions(t *testing.T) {
 			s.edit("Pod/apps/shop-1", "spec: {"+apartByZone("shop")+"}")
 			s.edit("Pod/apps/shop-2", "spec: {"+apartByZone("shop")+"}")
 		}, "pod.topology_unsatisfiable", "free to go"},
+		"a limit that leaves no machine": {"show_drift", nil, func(s *sketch) {
+			drifted(s)
+			s.edit("NodePool/web", "{spec: {limits: {cpu: 12}}, status: {resources: {cpu: 4}}}", requiring("{key: node.kubernetes.io/instance-type, operator: In, values: [m6i.4xlarge]}"))
+			s.edit("NodeClaim/web-1", "status: {capacity: {cpu: 2}}")
+			s.edit("Pod/apps/shop-1", requests("1900m"))
+		}, "leaves too little", "free to go"},
+		"two replicas on the last node of a zone that stays known": {"show_drift", nil, func(s *sketch) {
+			inZoneB(s)
+			s.pool("elsewhere", requiring("{key: "+zoneLabel+", operator: In, values: [us-east-1a]}"), inPoolTemplate("taints: [{key: other, effect: NoSchedule}]"))
+			s.edit("NodePool/web", requiring("{key: "+zoneLabel+", operator: In, values: [us-east-1b]}"))
+			s.edit("NodeClaim/web-1", sketchDrifted("RequirementsDrifted"))
+			s.pod("shop-3", "web-1", "100m")
+			for _, pod := range []string{"shop-1", "shop-2", "shop-3"} {
+				s.edit("Pod/apps/"+pod, "spec: {"+spreadByZone("shop", "")+"}")
+			}
+		}, "pod.topology_unsatisfiable", "free to go"},
+		"a stuck node with a taint of its own": {"show_drift", nil, func(s *sketch) {
+			drifted(s)
+			s.edit("Pod/apps/shop-1", requests("1900m"))
+			s.starting("web-3", "72h", "cni")
+			s.edit("Node/web-3", "spec: {taints: [{key: agent-not-ready, effect: NoSchedule}]}")
+		}, "1 free to go", "would move pods"},
+		"the quiet node that opens first": {"explain_disruption", first, func(s *sketch) {
+			s.edit("NodePool/web", "spec: {disruption: {consolidateAfter: 1h}}")
+			s.edit("NodeClaim/web-2", "status: {lastPodEventTime: <10m ago>}")
+			s.host("web-3", "status: {lastPodEventTime: <40m ago>}")
+		}, "until 12:20:00Z", "12:50:00Z"},
 		"a stuck node with room": {"show_drift", nil, func(s *sketch) {
 			drifted(s)
 			s.edit("Pod/apps/shop-1", requests("1900m"))
@@ -223,6 +264,8 @@ func TestLookalikesAmongPreviews(t *testing.T) {
 	onSystem := func(requests string) []any {
 		return []any{"manifests", workloadOf("Deployment", 2, "nodeSelector: {group: system}, "+strings.Replace(spreadByZone("new", ""), "DoNotSchedule", "ScheduleAnyway", 1)+", ", requests)}
 	}
+	preferringApart := []any{"manifests", workloadOf("Deployment", 6, `affinity: {podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [
+  {weight: 1, podAffinityTerm: {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: new}}}}]}}, `, "cpu: 1")}
 	runLookalikes(t, twoNodes, map[string]lookalike{
 		"a rollout past a limit":       {"preview_change", patching("NodePool", "web", "spec: {"+gold+"}"), parked, "not starting (the pool is past its cpu limit", "at a time"},
 		"a rollout on a missing class": {"preview_change", patching("NodePool", "web", "spec: {template: {spec: {nodeClassRef: {name: nope}}}}"), asIs, "the pool cannot launch", "at a time"},
@@ -236,11 +279,18 @@ func TestLookalikesAmongPreviews(t *testing.T) {
 			editing("Node/web-a", "status: {nodeInfo: {kubeletVersion: v1.33.1}}"), "critical nodeclass.no_images", "only the cloud"},
 		"one that it has": {"preview_change", patching("EC2NodeClass", "default", "spec: {amiSelectorTerms: [{alias: al2@latest}]}"),
 			editing("Node/web-a", "status: {nodeInfo: {kubeletVersion: v1.32.1}}"), "only the cloud", "no_images"},
-		"a node group with room": {"preview_change", onSystem("cpu: 100m, ephemeral-storage: 1Gi"), system, "info pod.label_undefined", "critical"},
-		"a node group without":   {"preview_change", onSystem("ephemeral-storage: 5Gi"), system, "critical pod.label_undefined", "needs none"},
-		"replicas that prefer to be apart": {"preview_change", []any{"manifests", workloadOf("Deployment", 6, `affinity: {podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [
-  {weight: 1, podAffinityTerm: {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: new}}}}]}}, `, "cpu: 1")}, asIs, "about 6 × m6i.large", "about 1 ×"},
-		"a DaemonSet that preempts": {"preview_change", []any{"manifests", workloadOf("DaemonSet", 0, "priorityClassName: system-node-critical, ", "cpu: 1")}, asIs, "would preempt", "Give it a priority"},
-		"the Drift gate":            {"preview_change", patching("NodePool", "web", "spec: {"+gold+"}"), func(s *sketch) { s.controller("0.37.0", "Drift=false") }, "No node would be replaced", "replaces_nodes"},
+		"a node group with room":            {"preview_change", onSystem("cpu: 100m, ephemeral-storage: 1Gi"), system, "info pod.label_undefined", "critical"},
+		"a node group without":              {"preview_change", onSystem("ephemeral-storage: 5Gi"), system, "critical pod.label_undefined", "needs none"},
+		"replicas that prefer to be apart":  {"preview_change", preferringApart, asIs, "about 6 × m6i.large", "about 1 ×"},
+		"a limit that ends the preference":  {"preview_change", preferringApart, editing("NodePool/web", "{spec: {limits: {cpu: 12}}, status: {resources: {cpu: 4}}}"), "about 1 × m6i.2xlarge", "limit_reached"},
+		"a DaemonSet that preempts":         {"preview_change", []any{"manifests", workloadOf("DaemonSet", 0, "priorityClassName: system-node-critical, ", "cpu: 1")}, asIs, "would preempt", "Give it a priority"},
+		"one that is larger than the nodes": {"preview_change", []any{"manifests", workloadOf("DaemonSet", 0, "priorityClassName: system-node-critical, ", "cpu: 4")}, asIs, "too small for it", "would preempt"},
+		"a node group whose nodes are too small": {"preview_change", []any{"manifests", workloadOf("Deployment", 1, "nodeSelector: {group: system}, "+apartByZone("new")+", ", "cpu: 64")},
+			func(s *sketch) { system(s); s.pod("new-1", "system", "1") }, "critical pod.label_undefined", "needs none"},
+		"a claim whose going makes room": {"preview_change", []any{"delete", "NodeClaim/web-a"}, func(s *sketch) {
+			s.edit("NodePool/web", "{spec: {limits: {cpu: 14}}, status: {resources: {cpu: 18}}}")
+			s.edit("NodeClaim/web-a", "status: {capacity: {cpu: 16}}")
+		}, "drains web-a", "strands_pods"},
+		"the Drift gate": {"preview_change", patching("NodePool", "web", "spec: {"+gold+"}"), func(s *sketch) { s.controller("0.37.0", "Drift=false") }, "No node would be replaced", "replaces_nodes"},
 	})
 }

@@ -105,7 +105,7 @@ func showCapacity(q *question, arguments capacityArguments) (*capacityAnswer, er
 		a.addWaste(report.Waste(q.View, 5))
 	}
 	a.addShortages(capacity.Shortages(q.View, pools))
-	a.noteUnpriced(report)
+	a.notePrices(report)
 	if others := len(q.Nodes()) - lo.CountBy(q.Hosts(), func(h state.Host) bool { return h.Node != nil }); others > 0 && arguments.NodePool == "" {
 		a.note("%s that Karpenter does not manage %s left out.", text.Count(others, "node"), text.Verb(others, "is", "are"))
 	}
@@ -165,12 +165,18 @@ func (a *capacityAnswer) addShortages(shortages []capacity.Shortage, known bool)
 	for _, s := range shortages {
 		a.Unavailable = append(a.Unavailable, capacityShortage{s.Zone, s.CapacityType, len(s.Types), s.Types[:min(len(s.Types), 4)]})
 	}
+	if len(shortages) > 0 {
+		a.note("An unavailable type is sold out, or was never offered there.")
+	}
 	if !known {
 		a.note("Which offerings are unavailable is unknown without the controller's metrics.")
 	}
 }
 
-func (a *capacityAnswer) noteUnpriced(report *capacity.Report) {
+func (a *capacityAnswer) notePrices(report *capacity.Report) {
+	if len(report.Origins) > 0 {
+		a.note("Prices are from %s, without your discounts.", strings.Join(report.Origins, " and "))
+	}
 	if other := report.Total.Unpriced - report.UnpricedSpot - report.UnpricedReserved; report.Total.Unpriced > 0 {
 		a.note("No price is known for %s: %s.", text.Count(report.Total.Unpriced, "node"), joined(
 			counted(report.UnpricedSpot, "spot (only the controller's metrics have spot prices)"),
@@ -247,13 +253,9 @@ func (a *capacityAnswer) write(p *page) {
 	}
 	p.paragraph()
 	if len(a.Unavailable) > 0 {
-		p.line("Allowed types that Karpenter's metrics mark unavailable (sold out, or never offered there):")
+		p.line("Allowed types that Karpenter's metrics mark unavailable:")
 	}
 	for _, s := range a.Unavailable {
 		p.line("- %s %s: %s", s.Zone, s.CapacityType, strings.Join(s.Types, ", ")+mark(s.Count > len(s.Types), fmt.Sprintf(" and %d more", s.Count-len(s.Types))))
-	}
-	p.paragraph()
-	if len(a.PriceSources) > 0 {
-		p.line("Prices are from %s, without your discounts.", strings.Join(a.PriceSources, " and "))
 	}
 }

@@ -171,6 +171,9 @@ func (a *driftAnswer) qualify(q *question, replacement drift.Replacement) {
 		a.note("%s no longer %s its pool or class but %s not marked. Karpenter checks each node every five minutes.",
 			text.Count(n, "node"), text.Verb(n, "matches", "match"), text.Verb(n, "is", "are"))
 	}
+	if n := replacement.Unsimulated; n > 0 {
+		a.note("%s may be blocked too: where the pods would go was not worked out. Ask explain_disruption about one node.", text.Count(n, "node"))
+	}
 	if n := replacement.Forced; n > 0 {
 		a.note("PDBs and do-not-disrupt do not hold %s with a terminationGracePeriod: the pods are deleted when it runs out.", text.Count(n, "drifted node"))
 	}

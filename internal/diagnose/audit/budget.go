@@ -107,6 +107,9 @@ func leavesUnlimited(p *pass, pool *karpenter.Pool) *finding.Finding {
 		pool.Name, strings.Join(open, " or "), when, len(p.HostsOf(pool))))
 	addBudgets(f, pool)
 	f.Fix = "Add a budget that always applies:"
+	if slices.ContainsFunc(pool.Disruption.Budgets, func(b karpenter.Budget) bool { return b.Schedule != "" && bearsOn(b, open) && !closes(b, open) }) {
+		f.Fix = "The smallest active budget wins, so to keep a window wider than 10%, schedule the new budget for the other hours. Otherwise add one that always applies:"
+	}
 	f.Suggest(finding.JSONPatch(pool.Ref(), finding.Operation{Op: "add", Path: budgetsPath + "-", Value: map[string]any{"nodes": "10%", "reasons": open}}))
 	return f
 }

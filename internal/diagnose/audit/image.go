@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,13 +18,17 @@ import (
 
 var latestImages = &check{name: "images", needs: []karpenter.Kind{karpenter.KindNodeClass}, class: followsLatest}
 
+// namesRelease finds the release in the name of an image that AWS publishes.
+var namesRelease = regexp.MustCompile(`v(\d{8}|\d+\.\d+\.\d+)`)
+
 func followsLatest(p *pass, class *karpenter.Class) *finding.Finding {
 	if provider.Of(class.Type.Group) != provider.AWS {
 		return nil
 	}
 	term, floats := lo.Find(class.ImageSelectors, func(term karpenter.Selector) bool {
 		return strings.HasSuffix(term.Alias, "@latest") || strings.HasPrefix(term.SSMParameter, "/aws/service/") &&
-			(strings.Contains(term.SSMParameter, "/recommended") || strings.Contains(term.SSMParameter, "/latest/"))
+			(strings.Contains(term.SSMParameter, "/recommended") || strings.Contains(term.SSMParameter, "/latest/")) ||
+			strings.Contains(term.Name, "*") && (strings.HasPrefix(term.Name, "amazon-eks-") || strings.HasPrefix(term.Name, "bottlerocket-aws-")) && !namesRelease.MatchString(term.Name)
 	})
 	// Before v1, a class that selects nothing gets the newest image of its family.
 	if !floats && (len(class.ImageSelectors) > 0 || class.Type.Version == "v1" || class.ImageFamily == "Custom") {
@@ -35,7 +40,7 @@ func followsLatest(p *pass, class *karpenter.Class) *finding.Finding {
 	if class.Type.Kind == "AWSNodeTemplate" {
 		field = "spec.amiSelector"
 	}
-	f.Add(class.Ref(), field, lo.Ternary(floats, term.Alias+term.SSMParameter, "none"))
+	f.Add(class.Ref(), field, lo.Ternary(floats, term.Alias+term.SSMParameter+term.Name, "none"))
 	if pin := pinImages(class, term.Alias); pin != nil {
 		f.Add(class.Ref(), "status.amis", text.List(lo.Uniq(lo.Map(class.Images, func(image karpenter.Image, _ int) string { return image.Name })), 1))
 		f.Fix = "Pin what it resolves to now, which drifts no node:"

@@ -60,14 +60,14 @@ func (k *packer) pack(p *Profile, pods []*state.Pod, reason Reason) (result pack
 		}
 		target, keptApart := k.find(p, pod, reason)
 		if target != nil {
-			if k.guests[target] = append(k.guests[target], pod); k.later && k.quiet(target.profile) {
-				result.from = lo.Latest(result.from, quietUntil(target.profile, PoolOf(k.view, target.profile)))
+			if k.guests[target] = append(k.guests[target], pod); k.later {
+				result.from = lo.Latest(result.from, k.opens(target))
 			}
 		} else if result.left = append(result.left, pod); keptApart {
 			result.apart = pod
 		}
 	}
-	result.unready = k.unreadyTaker(result.left)
+	result.unready = unreadyTaker(k.view, result.left)
 	return result
 }
 
@@ -80,12 +80,12 @@ func (k *packer) packLater(p *Profile, pods []*state.Pod) packing {
 
 // unreadyTaker finds a stuck node with room for one of some pods. Karpenter puts the pod there sooner
 // than on a new node, and then gives up the whole move.
-func (k *packer) unreadyTaker(pods []*state.Pod) *karpenter.Claim {
-	for _, stuck := range stuckRooms(k.view) {
+func unreadyTaker(v *diagnose.View, pods []*state.Pod) *karpenter.Claim {
+	for _, stuck := range stuckRooms(v) {
 		place := lodging{room: &stuck.room}
 		if slices.ContainsFunc(pods, func(pod *state.Pod) bool {
-			return place.holds(pod) && scheduling.MoveTestOf(k.view, scheduling.PodOf(pod)).Admits(stuck.node) && place.admits(pod) &&
-				neighbourRulesOf(k.view, pod.Template).allow(k.view, pod, k.view.Node(pod.Node), place)
+			return place.holds(pod) && scheduling.MoveTestOf(v, scheduling.PodOf(pod)).Admits(stuck.node) && place.admits(pod) &&
+				neighbourRulesOf(v, pod.Template).allow(v, pod, v.Node(pod.Node), place)
 		}) {
 			return stuck.claim
 		}
@@ -93,6 +93,7 @@ func (k *packer) unreadyTaker(pods []*state.Pod) *karpenter.Claim {
 	return nil
 }
 
+// find takes the first room that will do now. Looking later, it falls back on the one that opens first.
 func (k *packer) find(from *Profile, pod *state.Pod, reason Reason) (target *room, keptApart bool) {
 	test, rules := scheduling.MoveTestOf(k.view, scheduling.PodOf(pod)), neighbourRulesOf(k.view, pod.Template)
 	cpu, memory := pod.CPU, pod.Memory
@@ -103,11 +104,7 @@ func (k *packer) find(from *Profile, pod *state.Pod, reason Reason) (target *roo
 				continue
 			}
 			place := lodging{r, k.guests[r]}
-			if !place.holds(pod) {
-				continue
-			}
-			if reason != Drifted && !k.later && k.quiet(r.profile) {
-				k.metQuiet = true
+			if !place.holds(pod) || reason != Drifted && k.passesOver(r, target) {
 				continue
 			}
 			if k.effort += labelsEffort; !test.Admits(r.node) {
@@ -116,13 +113,27 @@ func (k *packer) find(from *Profile, pod *state.Pod, reason Reason) (target *roo
 			if k.effort += podsEffort; !place.admits(pod) {
 				continue
 			}
-			if rules.allow(k.view, pod, from.Node, place) {
+			switch {
+			case !rules.allow(k.view, pod, from.Node, place):
+				keptApart = true
+			case k.later && !k.opens(r).IsZero():
+				target = r
+			default:
 				return r, false
 			}
-			keptApart = true
 		}
 	}
-	return nil, keptApart
+	return target, keptApart
+}
+
+// passesOver reports a room within its consolidateAfter, unless the look is later and it opens before the best so far.
+func (k *packer) passesOver(r, best *room) bool {
+	opens := k.opens(r)
+	if opens.IsZero() {
+		return false
+	}
+	k.metQuiet = true
+	return !k.later || best != nil && !opens.Before(k.opens(best))
 }
 
 // roomsNear starts with the host's own pool, where a pod most likely fits, and leaves out the pools that cannot suit it.
@@ -140,7 +151,13 @@ func (k *packer) roomsNear(from *Profile, test *scheduling.NodeTest) iter.Seq[[]
 	}
 }
 
-// quiet reports whether a host is within its consolidateAfter, when consolidation moves no pod to it.
-func (k *packer) quiet(p *Profile) bool {
-	return p != nil && k.weighsPods && quietUntil(p, PoolOf(k.view, p)).After(k.view.Now)
+// opens is when a room's consolidateAfter ends, before which consolidation moves no pod to it; zero if it has.
+func (k *packer) opens(r *room) time.Time {
+	if r.profile == nil || !k.weighsPods {
+		return time.Time{}
+	}
+	if end := quietUntil(r.profile, PoolOf(k.view, r.profile)); end.After(k.view.Now) {
+		return end
+	}
+	return time.Time{}
 }

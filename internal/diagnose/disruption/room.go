@@ -54,7 +54,7 @@ func stuckRooms(v *diagnose.View) []stuckRoom {
 			}
 			if host := v.Host(claim); host.Node != nil && !host.Node.Unschedulable && !host.Terminating() {
 				expected := *host.Node
-				expected.Taints = claim.Taints
+				_, expected.Taints = lifecycle.SortTaints(host)
 				rooms = append(rooms, stuckRoom{roomOn(&expected, host.Load, nil), claim})
 			}
 		}

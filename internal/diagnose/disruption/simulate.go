@@ -14,7 +14,7 @@ import (
 const (
 	maxAppraisals = 30
 	maxEffort     = 6_000_000
-	maxTrials     = 20
+	maxTrials     = 50
 )
 
 // simulation asks where the pods of hosts would go.
@@ -93,9 +93,10 @@ func (sim *simulation) checkStranded(s *Status, launcher *launcher, forCost bool
 // checkOtherwiseStuck is for a host whose pods all have a pool.
 func (sim *simulation) checkOtherwiseStuck(s *Status) {
 	move := &Move{verdict: heardOf(sim.view).unplacedOn(s)}
-	if s.IsDrifted && sim.depth != Quick && sim.trials < maxTrials && len(stuckRooms(sim.view)) > 0 {
-		sim.trials++
-		if move.packing, _ = sim.pack(s, moversOf(s.Profile, func(pod *state.Pod) bool { return !sim.forcedOff(s, pod) }), Drifted); move.unready != nil {
+	if s.IsDrifted && sim.depth != Quick && unreadyTaker(sim.view, s.kinds) != nil {
+		if sim.trials++; sim.trials > maxTrials {
+			sim.Unsimulated++
+		} else if move.packing, _ = sim.pack(s, moversOf(s.Profile, func(pod *state.Pod) bool { return !sim.forcedOff(s, pod) }), Drifted); move.unready != nil {
 			move.outcome = ontoUnready
 		}
 	}

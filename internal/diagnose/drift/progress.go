@@ -32,6 +32,8 @@ type Replacement struct {
 	// Unmarked counts the nodes that meet the drift rule and are not marked. Forced counts those that
 	// go although their pods object, because of a terminationGracePeriod.
 	Unmarked, Forced int
+	// Unsimulated counts those for which it was not worked out where the pods would go.
+	Unsimulated int
 }
 
 // stuckAfter is how long a deleted node may take to go before replacement no longer counts as moving.
@@ -53,7 +55,7 @@ func ReplacementOf(v *diagnose.View, pools []*karpenter.Pool) Replacement {
 		r.Unmarked += sortingOf(v, pool).unmarked
 	}
 	review := disruption.Examine(v, r.Hosts, disruption.DriftOnly)
-	r.Blockers = review.Findings
+	r.Blockers, r.Unsimulated = review.Findings, review.Unsimulated
 	statuses := review.Hosts
 	for i := range r.Pools {
 		progress := &r.Pools[i]

@@ -76,11 +76,17 @@ func isEphemeral(taint corev1.Taint) bool {
 	return strings.HasPrefix(taint.Key, "readiness.k8s.io/")
 }
 
+func isStartup(claim *karpenter.Claim, taint corev1.Taint) bool {
+	return slices.ContainsFunc(claim.StartupTaints, func(startup corev1.Taint) bool { return startup.MatchTaint(&taint) })
+}
+
+// SortTaints tells those of a host's node that Karpenter expects to go before it is initialized from the others.
+func SortTaints(host state.Host) (passing, lasting []corev1.Taint) {
+	return lo.FilterReject(host.Node.Taints, func(taint corev1.Taint, _ int) bool { return isStartup(host.Claim, taint) || isEphemeral(taint) })
+}
+
 func taintsRemain(v *diagnose.View, host state.Host) []finding.Finding {
-	isStartup := func(taint corev1.Taint) bool {
-		return slices.ContainsFunc(host.Claim.StartupTaints, func(startup corev1.Taint) bool { return startup.MatchTaint(&taint) })
-	}
-	left := lo.Filter(host.Node.Taints, func(taint corev1.Taint, _ int) bool { return isStartup(taint) || isEphemeral(taint) })
+	left, _ := SortTaints(host)
 	if len(left) == 0 {
 		return nil
 	}
@@ -89,7 +95,7 @@ func taintsRemain(v *diagnose.View, host state.Host) []finding.Finding {
 	f.Add(host.Node.Ref(), "spec.taints", spelled)
 	addUnreadyDaemons(&f, host)
 	f.Fix = "Karpenter never removes it; its own agent must. Check that the agent runs and tolerates the node's taints."
-	if slices.ContainsFunc(left, isStartup) {
+	if slices.ContainsFunc(left, func(taint corev1.Taint) bool { return isStartup(host.Claim, taint) }) {
 		f.Fix += " If there is no such agent, take the taint out of the pool's startupTaints and delete this claim, which keeps its own copy."
 	}
 	f.Suggest(podsOn(host))

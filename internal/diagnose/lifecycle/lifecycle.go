@@ -101,6 +101,8 @@ func symptomOf(v *diagnose.View, claim *karpenter.Claim) symptom {
 		ready := node.Condition(corev1.NodeReady)
 		complaint, _, _ := strings.Cut(ready.Message, ":")
 		shown.detail += "; " + ready.Reason + "; " + complaint
+	} else if shown.stage == karpenter.StageRegistration && unmatchedNode(v, claim) != nil {
+		shown.detail += "; joined"
 	}
 	return shown
 }

@@ -56,12 +56,16 @@ func duplicateNodes(v *diagnose.View, claim *karpenter.Claim, nodes []*state.Nod
 
 // unmatchedNode finds the machine's Node by other signs than the provider ID, which is all that Karpenter looks at.
 func unmatchedNode(v *diagnose.View, claim *karpenter.Claim) (found *state.Node) {
-	for _, node := range v.Nodes() {
+	type key struct{}
+	candidates := diagnose.Once(v, key{}, func() []*state.Node {
+		return lo.Reject(v.Nodes(), func(node *state.Node, _ int) bool { return node.Initialized })
+	})
+	for _, node := range candidates {
 		switch {
 		case node.Created.Before(claim.Created):
 		case namesInstance(node, claim):
 			return node
-		case found == nil && node.ProviderID == "" && node.Pool != "" && node.Pool == claim.Pool.Label:
+		case found == nil && node.ProviderID == "" && node.Pool != "" && node.Pool == claim.Pool.Label && !strings.HasPrefix(node.Name, "i-"):
 			found = node
 		}
 	}

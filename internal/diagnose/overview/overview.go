@@ -61,15 +61,17 @@ func Findings(v *diagnose.View) []finding.Finding {
 	return findings
 }
 
-// withoutForetold drops the audit's warning about a PDB that is already holding nodes.
+// withoutForetold drops the audit's warning about a PDB that is already holding nodes, or a limit that is reached.
 func withoutForetold(findings []finding.Finding) []finding.Finding {
 	holding := map[string]bool{}
 	for _, f := range findings {
-		if f.Code == finding.DisruptionPDB || f.Code == finding.TerminationPDB {
+		if f.Code == finding.DisruptionPDB || f.Code == finding.TerminationPDB || f.Code == finding.NodePoolLimitReached {
 			holding[f.Subject] = true
 		}
 	}
-	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Code == finding.AuditPDBNeverAllows && holding[f.Subject] })
+	return slices.DeleteFunc(findings, func(f finding.Finding) bool {
+		return (f.Code == finding.AuditPDBNeverAllows || f.Code == finding.AuditLimitNear) && holding[f.Subject]
+	})
 }
 
 // OfPool returns what keeps a pool from launching, worst first.

@@ -15,7 +15,7 @@ import (
 func (t *trial) placeDaemon(w workload, pod scheduling.Pod, priorityClass string) {
 	admits, selected := scheduling.NodeTestOf(t.after, pod).Admits, 0
 	var full, taken []string
-	holder := ""
+	holder, preemptible := "", true
 	for _, node := range t.before.Nodes() {
 		if !admits(node) {
 			continue
@@ -23,15 +23,22 @@ func (t *trial) placeDaemon(w workload, pod scheduling.Pod, priorityClass string
 		selected++
 		load := t.before.Load(node.Name)
 		cpu, memory := load.CPU+pod.CPU, load.Memory+pod.Memory
+		// Preemption frees what other pods take, and a DaemonSet's come back.
+		daemonCPU, daemonMemory := pod.CPU, pod.Memory
 		for _, other := range load.Pods {
 			if other.Daemon && other.Workload == pod.Workload && other.Namespace == pod.Namespace {
 				cpu, memory = cpu-other.CPU, memory-other.Memory
-			} else if port, clash := state.PortClash(pod.HostPorts, other.HostPorts); clash {
+				continue
+			}
+			if other.Daemon {
+				daemonCPU, daemonMemory = daemonCPU+other.CPU, daemonMemory+other.Memory
+			}
+			if port, clash := state.PortClash(pod.HostPorts, other.HostPorts); clash {
 				taken, holder = append(taken, node.Name), fmt.Sprintf("%s holds its host port %d", other.Template.Ref(), port.HostPort)
 			}
 		}
 		if cpu > node.CPU || memory > node.Memory {
-			full = append(full, node.Name)
+			full, preemptible = append(full, node.Name), preemptible && daemonCPU <= node.CPU && daemonMemory <= node.Memory
 		}
 	}
 	f := finding.Finding{
@@ -43,18 +50,27 @@ func (t *trial) placeDaemon(w workload, pod scheduling.Pod, priorityClass string
 		f.Code, f.Severity, f.Fix = finding.PodNotProvisionable, finding.Warning, "Give one of the two another host port."
 		f.Summary = fmt.Sprintf("%s could not run on %d of its %s: %s.", text.Value(w.ref()), len(taken), text.Count(selected, "node"), holder)
 		f.Covers(taken)
-	} else if len(full) > 0 && strings.HasPrefix(priorityClass, "system-") {
-		f.Fix = "Apply it when those pods may be evicted at once, or lower its requests."
-		f.Summary = fmt.Sprintf("%s would preempt other pods on %d of its %s, and Karpenter would launch nodes for those.", text.Value(w.ref()), len(full), text.Count(selected, "node"))
-		f.Covers(full)
 	} else if len(full) > 0 {
-		f.Code, f.Severity = finding.PodNotProvisionable, finding.Warning
-		f.Summary = fmt.Sprintf("%s would find no room on %d of its %s, and Karpenter neither launches nor resizes a node for a DaemonSet.", text.Value(w.ref()), len(full), text.Count(selected, "node"))
-		f.Fix = "Give it a priority class above the other pods, so that it preempts them; Karpenter then launches nodes for those."
-		if priorityClass != "" {
-			f.Confidence, f.Fix = finding.Likely, "Check that its priority class "+text.Value(priorityClass)+" is above the other pods': then it preempts them, and Karpenter launches nodes for those."
-		}
+		describeCrowding(&f, fmt.Sprintf("%d of its %s", len(full), text.Count(selected, "node")), priorityClass, preemptible)
 		f.Covers(full)
 	}
 	t.Findings = append(t.Findings, f)
+}
+
+func describeCrowding(f *finding.Finding, nodes, priorityClass string, preemptible bool) {
+	if preemptible && strings.HasPrefix(priorityClass, "system-") {
+		f.Summary = fmt.Sprintf("%s would preempt other pods on %s, and Karpenter would launch nodes for those.", text.Value(f.Subject), nodes)
+		f.Fix = "Apply it when those pods may be evicted at once, or lower its requests."
+		return
+	}
+	f.Code, f.Severity = finding.PodNotProvisionable, finding.Warning
+	f.Summary = fmt.Sprintf("%s would find no room on %s, and Karpenter neither launches nor resizes a node for a DaemonSet.", text.Value(f.Subject), nodes)
+	switch {
+	case !preemptible:
+		f.Fix = "Lower its requests, or replace those nodes: some are too small for it even without their other pods."
+	case priorityClass != "":
+		f.Confidence, f.Fix = finding.Likely, "Check that its priority class "+text.Value(priorityClass)+" is above the other pods': then it preempts them, and Karpenter launches nodes for those."
+	default:
+		f.Fix = "Give it a priority class above the other pods, so that it preempts them; Karpenter then launches nodes for those."
+	}
 }

@@ -81,16 +81,18 @@ const mostWeighed = 20
 // findHomeless looks for pods of deleted nodes that some pool's configuration takes, and that limits or readiness leave no node all the same.
 func (t *trial) findHomeless() {
 	var ofClaims, ofPools groups
-	gone := map[string]bool{}
-	for _, node := range t.Replaced {
-		if node.Cause != deletedCause {
-			continue
+	deleted := lo.Filter(t.Replaced, func(node Node, _ int) bool { return node.Cause == deletedCause })
+	gone := lo.SliceToMap(deleted, func(node Node) (string, bool) { return node.Name(), true })
+	for _, nodes := range lo.PartitionBy(deleted, func(node Node) *karpenter.Pool { return t.after.PoolOf(node.Claim) }) {
+		pool, into := t.after.PoolOf(nodes[0].Claim), &ofPools
+		if pool != nil {
+			claims := lo.Map(nodes, func(node Node, _ int) *karpenter.Claim { return node.Claim })
+			if into = &ofClaims; pool.Static() || !scheduling.SpentWithout(t.after, pool, claims) && len(nodeclass.Blocking(t.after, pool)) == 0 {
+				continue
+			}
 		}
-		gone[node.Name()] = true
-		if pool := t.after.PoolOf(node.Claim); pool == nil {
-			ofPools.add(node.Load.Pods, nil)
-		} else if !pool.Static() && (scheduling.PastLimit(t.after, pool) != "" || len(nodeclass.Blocking(t.after, pool)) > 0) {
-			ofClaims.add(node.Load.Pods, nil)
+		for _, node := range nodes {
+			into.add(node.Load.Pods, nil)
 		}
 	}
 	unsettled := func(g group, _ int) bool {

@@ -62,17 +62,14 @@ func free(node *state.Node, load *state.Load, name corev1.ResourceName) int64 {
 	return amount(node.Allocatable) - lo.SumBy(load.Pods, func(pod *state.Pod) int64 { return amount(pod.Requests) })
 }
 
-// otherNodesFor reports whether a node that is not Karpenter's admits a pod, and whether its workload runs on such a node now.
-func (t *trial) otherNodesFor(pod scheduling.Pod) (admitted, running bool) {
+// otherNodesFor reports whether a node that is not Karpenter's is of the sort and size for a pod, and counts its workload's pods on such nodes.
+func (t *trial) otherNodesFor(pod scheduling.Pod) (suited bool, running int) {
 	admits := scheduling.NodeTestOf(t.after, pod).Admits
 	for _, node := range t.before.NodesOfNoPool() {
-		if node.Initialized || !takesPods(node) || !admits(node) {
-			continue
-		}
-		admitted = true
-		if slices.ContainsFunc(t.before.Load(node.Name).Pods, func(other *state.Pod) bool { return other.Namespace == pod.Namespace && other.Workload == pod.Workload }) {
-			return true, true
+		if !node.Initialized && takesPods(node) && pod.CPU <= node.CPU && pod.Memory <= node.Memory && admits(node) {
+			suited = true
+			running += lo.CountBy(t.before.Load(node.Name).Pods, func(other *state.Pod) bool { return other.Namespace == pod.Namespace && other.Workload == pod.Workload })
 		}
 	}
-	return admitted, false
+	return suited, running
 }

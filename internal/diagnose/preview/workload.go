@@ -100,7 +100,7 @@ func (t *trial) reportUnplaced(pod scheduling.Pod, p Placement) {
 	t.unplaced++
 	worst := finding.Critical
 	switch others, running := t.otherNodesFor(pod); {
-	case others && (p.Room == p.Replicas || !countable(pod) && running):
+	case others && (p.Room == p.Replicas || !countable(pod) && running >= p.Replicas):
 		worst = finding.Info
 		t.note("%s: nodes that are not Karpenter's take it, so it needs none of Karpenter's.", text.Value(p.Workload))
 	case p.Room == p.Replicas || others && !countable(pod):

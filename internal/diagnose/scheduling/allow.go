@@ -59,8 +59,14 @@ func (l *launcher) ruledOutBy(wanted requirement.Constraint, others requirement.
 	return lo.Find(others, func(other requirement.Constraint) bool { return other.Key != wanted.Key && !l.offers(wanted, other) })
 }
 
-// allowing is the launcher with one of its requirements replaced.
+// allowing is the launcher with more values in one of its lists, or else with that requirement replaced.
 func (l *launcher) allowing(c requirement.Constraint) *launcher {
+	before := l.declared.Get(c.Key)
+	own, listed := before.Values()
+	if more, finite := c.Values(); listed && finite && len(more) > 0 {
+		c = requirement.In(c.Key, slices.Concat(own, more)...)
+		c.MinValues = before.MinValues
+	}
 	other := *l
 	other.declared, other.requirements = l.declared.Without(c.Key).And(c), l.requirements.Without(c.Key).And(c)
 	other.findAllowed()

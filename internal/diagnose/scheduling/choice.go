@@ -3,7 +3,6 @@ package scheduling
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
@@ -28,7 +27,7 @@ type choice struct {
 	pool *karpenter.Pool
 	attempt
 	rules []*rule
-	// stopped has each pool whose configuration fits but that does not take the pod, in Karpenter's order.
+	// stopped has each pool whose configuration fits but that does not take the pod.
 	stopped []stop
 	// purchases are what the findings about limits have asked for, by pool.
 	purchases map[string]purchase
@@ -40,11 +39,11 @@ type stop struct {
 	phrase string
 	// findings are worded only if asked for, for a number of pods.
 	findings func(pods int) []finding.Finding
+	// rule is the pod's own that the pool fails, if that is what stops it.
+	rule *rule
 }
 
-func (s stop) byRule() bool { return strings.HasPrefix(s.phrase, failsRule) }
-
-const failsRule = "fails the "
+func (s stop) byRule() bool { return s.rule != nil }
 
 // choose minds other pods only when asked to: for a pod that is running, it would count the pod itself.
 func choose(v *diagnose.View, pod Pod, volumes *volumes, mindOthers bool) *choice {
@@ -72,13 +71,16 @@ func chooseUnder(v *diagnose.View, pod Pod, volumes *volumes, rules []*rule) *ch
 			c.stopped = append(c.stopped, *stopped)
 		}
 	}
+	// A pool that meets the pod's rules, and is stopped by something else, is the one to mend.
+	byRule, otherwise := lo.FilterReject(c.stopped, func(s stop, _ int) bool { return s.byRule() })
+	c.stopped = slices.Concat(otherwise, byRule)
 	return c
 }
 
 // check narrows an attempt by what changes from moment to moment.
 func (c *choice) check(v *diagnose.View, pool *karpenter.Pool, a attempt) *stop {
 	if findings := unready(v, pool); len(findings) > 0 {
-		return &stop{pool, "fits but is not ready", func(int) []finding.Finding { return findings }}
+		return &stop{pool: pool, phrase: "fits but is not ready", findings: func(int) []finding.Finding { return findings }}
 	}
 	before := a
 	before.fit = new(*a.fit)
@@ -87,17 +89,22 @@ func (c *choice) check(v *diagnose.View, pool *karpenter.Pool, a attempt) *stop 
 		// No limit is high enough for a pod that its own rules keep out.
 		unlimited := before
 		unlimited.fit = new(*before.fit)
-		if broken := c.checkRules(v, pool, unlimited); broken != nil {
-			return &stop{pool, broken.phrase, func(pods int) []finding.Finding { return append(broken.findings(pods), atLimit(pods)...) }}
+		if broken := c.checkRules(v, pool, unlimited); broken != nil && !broken.rule.awaitsPeers(v) {
+			return &stop{pool, broken.phrase, func(pods int) []finding.Finding {
+				if !c.stopped[0].byRule() {
+					return broken.findings(pods)
+				}
+				return append(broken.findings(pods), atLimit(pods)...)
+			}, broken.rule}
 		}
-		return &stop{pool, "fits but is at its limit", atLimit}
+		return &stop{pool: pool, phrase: "fits but is at its limit", findings: atLimit}
 	}
 	if broken := c.checkRules(v, pool, a); broken != nil {
 		return broken
 	}
 	before.fit = new(*a.fit)
 	if a.keep(new(a.available())); !a.possible() || !a.varied(a.fit) {
-		return &stop{pool, "fits but has no available offering", func(int) []finding.Finding {
+		return &stop{pool: pool, phrase: "fits but has no available offering", findings: func(int) []finding.Finding {
 			return append(pressing(lifecycle.RecentFailures(v, pool)), before.unavailable(c.pod))
 		}}
 	}
@@ -108,14 +115,20 @@ func (c *choice) checkRules(v *diagnose.View, pool *karpenter.Pool, a attempt) *
 	before := a
 	for _, r := range c.rules {
 		if before.fit = new(*a.fit); !r.obey(v, c.demand, a) {
-			return &stop{pool, failsRule + string(r.kind), func(int) []finding.Finding { return []finding.Finding{r.finding(c.pod, c.volumes, before)} }}
+			return &stop{pool, "fails the " + string(r.kind), func(int) []finding.Finding { return []finding.Finding{r.finding(c.pod, c.volumes, before)} }, r}
 		}
 	}
 	return nil
 }
 
 func (c *choice) limitFinding(v *diagnose.View, h *headroom, a attempt, pods int) finding.Finding {
-	f, wanted := h.reached(&a.selection, func(i int) int { return c.nodesFor(v, h.copies(i, &c.load, c.load.names()), pods) })
+	f, wanted := h.reached(&a.selection, func(i int) float64 {
+		copies := max(h.copies(i, &c.load, c.load.names()), 1)
+		if nodes := c.nodesFor(v, c.rules, copies, pods); nodes > (pods+copies-1)/copies {
+			return float64(nodes)
+		}
+		return float64(pods) / float64(copies)
+	})
 	if c.purchases == nil {
 		c.purchases = map[string]purchase{}
 	}

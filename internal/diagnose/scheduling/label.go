@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
@@ -35,17 +36,23 @@ func (p *prospect) describeContradiction(o *obstacle) (finding.Finding, bool) {
 		Code: finding.PodRequirementConflict, Summary: fmt.Sprintf("has rules for %s that contradict each other, so no node can suit it.", text.Value(key)),
 		Fix: "Make the pod's nodeSelector and node affinity agree on that label.",
 	}
-	if selector := requirement.FromLabels(p.NodeSelector); selector.Has(key) {
-		f.Add("", "nodeSelector", selector.Get(key).String())
-	}
-	for _, term := range lo.Subset(requiredTerms(p.Needs), 0, 2) {
-		for _, e := range term.MatchExpressions {
-			if requirement.Canonical(e.Key) == key {
-				f.Add("", "nodeAffinity", requirement.Spell(karpenter.Requirement{Key: e.Key, Operator: e.Operator, Values: e.Values}))
-			}
+	selector := requirement.FromLabels(p.NodeSelector)
+	for i, term := range requiredTerms(p.Needs) {
+		onKey := lo.Filter(term.MatchExpressions, func(e corev1.NodeSelectorRequirement, _ int) bool { return requirement.Canonical(e.Key) == key })
+		wantsAbsent := !selector.Has(key) && requirement.FromExpressions(onKey).Get(key).Empty() && lo.EveryBy(onKey, func(e corev1.NodeSelectorRequirement) bool {
+			return e.Operator == corev1.NodeSelectorOpDoesNotExist || e.Operator == corev1.NodeSelectorOpNotIn
+		})
+		if wantsAbsent || !p.terms[i].Get(key).Empty() {
+			return finding.Finding{}, false // The terms are alternatives, and this one is sound.
+		}
+		if i == 0 && selector.Has(key) {
+			f.Add("", "nodeSelector", selector.Get(key).String())
+		}
+		for _, e := range lo.Ternary(i == 0, onKey, nil) {
+			f.Add("", "nodeAffinity", requirement.Spell(karpenter.Requirement{Key: e.Key, Operator: e.Operator, Values: e.Values}))
 		}
 	}
-	return f, len(f.Evidence) > 1
+	return f, len(f.Evidence) > 0
 }
 
 // definers returns the pools that define a label, and their values.

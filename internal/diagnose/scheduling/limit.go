@@ -131,10 +131,24 @@ func PastLimit(v *diagnose.View, pool *karpenter.Pool) (first corev1.ResourceNam
 	return first
 }
 
-// NearLimit reports whether a pool's limits leave less than two machines like a claim's, so that the size of its replacement matters.
+// NearLimit reports whether a pool's limits leave no machine, or less than two like a claim's, so that the size of its replacement matters.
 func NearLimit(v *diagnose.View, pool *karpenter.Pool, claim *karpenter.Claim) bool {
-	return len(pool.Limits) > 0 && slices.ContainsFunc(headroomOf(v, pool).limits, func(bound limit) bool {
+	if len(pool.Limits) == 0 {
+		return false
+	}
+	h := headroomOf(v, pool)
+	return h.within.Empty() || slices.ContainsFunc(h.limits, func(bound limit) bool {
 		return bound.max-bound.used < 2*catalog.Amount(bound.name, claim.Capacity[bound.name])
+	})
+}
+
+// SpentWithout reports whether a pool would have used up a limit even with some of its claims gone.
+func SpentWithout(v *diagnose.View, pool *karpenter.Pool, gone []*karpenter.Claim) bool {
+	return slices.ContainsFunc(headroomOf(v, pool).limits, func(bound limit) bool {
+		for _, claim := range gone {
+			bound.used -= lo.Ternary(bound.name == ResourceNodes, 1, catalog.Amount(bound.name, claim.Capacity[bound.name]))
+		}
+		return bound.spent()
 	})
 }
 

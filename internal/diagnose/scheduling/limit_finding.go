@@ -3,6 +3,7 @@ package scheduling
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -18,12 +19,14 @@ import (
 // purchase is the machines of one type that a pool's limits should make room for.
 type purchase struct {
 	*headroom
-	index, machines int
+	index int
+	// machines is a fraction where other pods may share the last one.
+	machines float64
 }
 
 // reached explains why the limits leave none of a selection. For waiting pods, machinesFor says how
 // many of a type they need; it is nil otherwise. The purchase has no machines if no patch would help.
-func (h *headroom) reached(s *selection, machinesFor func(i int) int) (finding.Finding, purchase) {
+func (h *headroom) reached(s *selection, machinesFor func(i int) float64) (finding.Finding, purchase) {
 	pool := h.pool
 	binding := h.binding(&s.types)
 	name := text.Value(string(binding.name))
@@ -59,7 +62,7 @@ func (h *headroom) reached(s *selection, machinesFor func(i int) int) (finding.F
 	if machine = h.counter(binding.name)(wanted.index); machine == 0 || binding.used+machine <= binding.max {
 		return f, purchase{}
 	}
-	f.Fix = fmt.Sprintf("%s This makes room for %d more of the smallest machines %s:", freeOrRaise, wanted.machines, lo.Ternary(machinesFor == nil, which, "that fit"))
+	f.Fix = fmt.Sprintf("%s This makes room for %.0f more of the smallest machines %s:", freeOrRaise, math.Ceil(wanted.machines), lo.Ternary(machinesFor == nil, which, "that fit"))
 	f.Suggest(raisePatch(wanted))
 	return f, wanted
 }
@@ -94,8 +97,15 @@ func (h *headroom) binding(types *catalog.Set) limit {
 // raisePatch raises every limit that some purchases of one pool would pass.
 func raisePatch(purchases ...purchase) string {
 	h, raised := purchases[0].headroom, map[corev1.ResourceName]string{}
+	byType := map[int]float64{}
+	for _, p := range purchases {
+		byType[p.index] += p.machines
+	}
 	for _, bound := range h.limits {
-		more := lo.SumBy(purchases, func(p purchase) int64 { return min(h.counter(bound.name)(p.index)*int64(p.machines), catalog.Plenty) })
+		var more int64
+		for i, machines := range byType {
+			more += min(h.counter(bound.name)(i)*int64(math.Ceil(machines)), catalog.Plenty)
+		}
 		switch to := bound.used + min(more, catalog.Plenty); {
 		case to <= bound.max:
 		case bound.name == corev1.ResourceCPU:

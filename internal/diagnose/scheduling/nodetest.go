@@ -43,9 +43,9 @@ func MoveTestOf(v *diagnose.View, pod Pod) *NodeTest {
 	}
 	type key struct{ *NodeTest }
 	return diagnose.Once(v, key{t}, func() *NodeTest {
-		strict, r := *t, rosterOf(v)
-		if first := r.prospect(t.demand, volumesOf(v, pod)).first; first >= 0 {
-			strict.steps = t.demand.steps[:first/len(r.launchers)+1]
+		strict := *t
+		if c := choose(v, pod, volumesOf(v, pod), false); c.pool != nil {
+			strict.steps = t.demand.steps[:c.number/len(c.fleet.launchers)+1]
 		}
 		return &strict
 	})

@@ -128,17 +128,28 @@ func (m *miss) judgeLabel(met requirement.Set, c requirement.Constraint, byVolum
 }
 
 // isMadeFor reports that a constraint which the pool meets singles it out: the pool has that one value,
-// or is tainted and has only machines that meet it, or only accelerated ones that do.
+// or is tainted and either is all of the rarer architecture or has the accelerators that the constraint asks for.
 func (l *launcher) isMadeFor(c, offered requirement.Constraint) bool {
 	if values, finite := offered.Values(); finite && len(values) == 1 {
 		return true
 	}
-	if len(l.pool.Template.Taints) == 0 || !l.catalog.Describes(c.Key) || c.Key == corev1.LabelArchStable && c.Allows("amd64") {
+	if len(l.pool.Template.Taints) == 0 || !l.catalog.Describes(c.Key) {
 		return false
 	}
 	meet, _ := l.catalog.Matching(c)
-	meet.Keep(&l.allowed.types)
-	return !meet.Empty() && (meet == l.allowed.types || new(meet.Where(l.ordinary)).Empty())
+	if !meet.Meets(&l.allowed.types) {
+		return false
+	}
+	if c.Key == corev1.LabelArchStable {
+		meet.Keep(&l.allowed.types)
+		return !c.Allows("amd64") && meet == l.allowed.types
+	}
+	for i := range meet.All() {
+		if !l.catalog.Accelerated(i) {
+			return false
+		}
+	}
+	return true
 }
 
 // mayBeWellKnown reports whether a label could be one of the provider's that we do not know of.

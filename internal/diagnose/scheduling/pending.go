@@ -140,7 +140,7 @@ func ownFault(v *diagnose.View, sample *state.Pod, volumes *volumes) *finding.Fi
 	switch {
 	case volumes.fault != nil:
 		f = volumes.fault.finding(pod)
-	case volumes.home != nil && v.Read(karpenter.KindNode):
+	case volumes.home != nil && !declaredByAPool(v, volumes.home.node.Key) && v.Read(karpenter.KindNode):
 		f = volumes.home.finding(v, pod)
 	case volumes.unknown && strings.Contains(strings.ToLower(said), "persistentvolumeclaim"):
 		f = aboutPod(pod, finding.PodVolumeUnresolved, true, "has a volume claim that the scheduler cannot use. Karpenter ignores the pod until that is mended.")

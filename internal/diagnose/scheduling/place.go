@@ -68,8 +68,14 @@ func Place(v *diagnose.View, pod Pod, replicas int) Placement {
 		return refused(findings...)
 	}
 	p := c.placement(c.pool, c.fit, c.verdict(v))
-	c.pack(v, &p, replicas)
-	if h := headroomOf(v, c.pool); p.Nodes > 0 && p.Nodes > h.machinesLeft(p.NodeOption.index) {
+	h, preferred := headroomOf(v, c.pool), preferredRulesOf(v, pod)
+	beyond := func() bool { return p.Nodes > 0 && p.Nodes > h.machinesLeft(p.NodeOption.index) }
+	// Karpenter keeps to a preferred rule for as long as it can launch a node for it.
+	if c.pack(v, &p, slices.Concat(c.rules, preferred), replicas); beyond() && len(preferred) > 0 {
+		c.pack(v, &p, c.rules, replicas)
+		p.Confidence = finding.Likely
+	}
+	if beyond() {
 		p.Findings = c.beyondLimits(h, &p, replicas)
 	}
 	return p
@@ -159,25 +165,24 @@ func (l *launcher) overlaid(i int, m *market, price catalog.Price) catalog.Price
 }
 
 // pack fills a node as Karpenter does, until no type holds another pod, and takes the cheapest that holds that many.
-func (c *choice) pack(v *diagnose.View, p *Placement, replicas int) {
+func (c *choice) pack(v *diagnose.View, p *Placement, rules []*rule, replicas int) {
 	names := c.load.names()
 	holds := lo.Map(p.Options, func(option Option, _ int) int { return c.copies(option.index, &c.load, names) })
 	if len(holds) == 0 {
 		return
 	}
-	p.Nodes = c.nodesFor(v, slices.Max(holds), replicas)
+	p.Nodes = c.nodesFor(v, rules, slices.Max(holds), replicas)
 	p.PodsPerNode = (replicas + p.Nodes - 1) / p.Nodes
 	p.NodeOption = p.Options[max(slices.IndexFunc(holds, func(count int) bool { return count >= p.PodsPerNode }), 0)]
 }
 
-// nodesFor is how many machines, each with room for some copies, replicas need by their ports and their
-// rules about each other. Karpenter keeps to a preferred rule for as long as it can launch a node for it.
-func (c *choice) nodesFor(v *diagnose.View, copies, replicas int) int {
+// nodesFor is how many machines, each with room for some copies, replicas need by their ports and some rules.
+func (c *choice) nodesFor(v *diagnose.View, rules []*rule, copies, replicas int) int {
 	domains := 1
 	if len(c.load.ports) > 0 {
 		copies = 1
 	}
-	for _, r := range slices.Concat(c.rules, preferredRulesOf(v, c.pod)) {
+	for _, r := range rules {
 		switch {
 		case !r.self || r.kind == affinityRule:
 		case r.kind == antiAffinityRule && (!r.preferred || r.key == corev1.LabelHostname):

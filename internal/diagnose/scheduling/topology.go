@@ -160,6 +160,11 @@ func (r *rule) domains(pod, node requirement.Constraint) []string {
 	return slices.DeleteFunc(open, func(domain string) bool { return r.counts[domain] > emptiest })
 }
 
+// awaitsPeers reports an affinity for pods that exist, and have no node yet themselves.
+func (r *rule) awaitsPeers(v *diagnose.View) bool {
+	return r.kind == affinityRule && lo.Sum(lo.Values(r.counts)) == 0 && len(r.peers.templates(v)) > 0
+}
+
 func (r *rule) least(domains []string) int {
 	least := math.MaxInt32
 	for _, domain := range domains {
@@ -206,7 +211,8 @@ func (r *rule) finding(pod Pod, volumes *volumes, a attempt) finding.Finding {
 	if len(offered) == 0 {
 		where = fmt.Sprintf("NodePool %s gives its nodes no known value of that label", pool.Name)
 	}
-	pinned := len(volumes.places) == 1 && volumes.places[0].Has(key) && len(offered) > 0
+	place, _ := volumes.places[0].Get(key).Values()
+	pinned := volumes.bound && len(volumes.places) == 1 && len(place) > 0 && len(place) == len(offered)
 	if pinned {
 		where = "its volume keeps it in " + text.Value(text.List(offered, 4))
 	}

@@ -25,8 +25,10 @@ type volumes struct {
 	evidence []finding.Evidence
 	// unknown is set when an object that would tell was not read.
 	unknown bool
-	fault   *volumeFault
-	home    *volumeHome
+	// bound is set when a volume that exists gives a place.
+	bound bool
+	fault *volumeFault
+	home  *volumeHome
 }
 
 // volumeFault is why Karpenter ignores a pod until its claim is mended.
@@ -130,6 +132,7 @@ func (all *volumes) addVolume(v *diagnose.View, claim *state.VolumeClaim) (cause
 			}
 			places = append(places, place)
 		}
+		all.bound = all.bound || len(places) > 0
 		all.confine(v, "PersistentVolume/"+volume.Name, "nodeAffinity", places)
 	}
 	return "", ""
