@@ -56,9 +56,10 @@ func (l *launcher) suitsAll(s *Status) bool {
 		l.suited = suitedHostsOf(l.view, l.own)
 	}
 	// One pod is always tried, so that a warm answer names the same gaps as a cold one.
-	if at := slices.IndexFunc(s.kinds, func(pod *state.Pod) bool { return !l.tried && len(pod.Volumes()) == 0 }); at >= 0 {
-		l.tried = true
-		unsuited(s.kinds[at])
+	for i := 0; !l.tried && i < len(s.kinds); i++ {
+		if l.tried = len(s.kinds[i].Volumes()) == 0; l.tried {
+			unsuited(s.kinds[i])
+		}
 	}
 	l.suited.Lock()
 	defer l.suited.Unlock()

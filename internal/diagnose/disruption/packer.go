@@ -24,6 +24,8 @@ type packer struct {
 	effort int
 	// later lets pods onto the nodes that are within their consolidateAfter, and metQuiet says that one had room.
 	later, metQuiet bool
+	// pool is that of the last room looked at, since rooms come pool by pool.
+	pool *karpenter.Pool
 }
 
 // What the other steps cost, in the same looks.
@@ -156,7 +158,10 @@ func (k *packer) opens(r *room) time.Time {
 	if r.profile == nil || !k.weighsPods {
 		return time.Time{}
 	}
-	if end := quietUntil(r.profile, PoolOf(k.view, r.profile)); end.After(k.view.Now) {
+	if k.pool == nil || state.LabelOf(k.pool) != r.profile.pool {
+		k.pool = PoolOf(k.view, r.profile)
+	}
+	if end := quietUntil(r.profile, k.pool); end.After(k.view.Now) {
 		return end
 	}
 	return time.Time{}

@@ -136,14 +136,31 @@ func (l *launcher) optionsIn(s *selection, types *catalog.Set, capacityType stri
 			options = append(options, option)
 		}
 	}
+	return l.byPrice(options)
+}
+
+// byPrice sorts small keys, since options are slow to move.
+func (l *launcher) byPrice(options []Option) []Option {
+	type key struct {
+		price  float64
+		option *Option
+	}
 	order := func(p catalog.Price) float64 { return lo.Ternary(p.Known(), p.Hourly, catalog.Plenty) }
-	slices.SortFunc(options, func(a, b Option) int {
-		if by := cmp.Compare(order(a.Price), order(b.Price)); by != 0 {
+	keys := make([]key, len(options))
+	for i := range options {
+		keys[i] = key{order(options[i].Price), &options[i]}
+	}
+	slices.SortFunc(keys, func(x, y key) int {
+		if by := cmp.Compare(x.price, y.price); by != 0 {
 			return by
 		}
-		return cmp.Or(cmp.Compare(order(a.List), order(b.List)), slices.Compare(l.sizes[a.index].Capacity[:], l.sizes[b.index].Capacity[:]), a.index-b.index)
+		a, b := x.option, y.option
+		if by := cmp.Compare(order(a.List), order(b.List)); by != 0 {
+			return by
+		}
+		return cmp.Or(slices.Compare(l.sizes[a.index].Capacity[:], l.sizes[b.index].Capacity[:]), a.index-b.index)
 	})
-	return options
+	return lo.Map(keys, func(k key, _ int) Option { return *k.option })
 }
 
 func (o *Option) offer(m *market, price catalog.Price) {
