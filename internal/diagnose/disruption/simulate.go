@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/scheduling"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -92,16 +94,19 @@ func (sim *simulation) checkStranded(s *Status, launcher *launcher, forCost bool
 
 // checkOtherwiseStuck is for a host whose pods all have a pool.
 func (sim *simulation) checkOtherwiseStuck(s *Status) {
-	move := &Move{verdict: heardOf(sim.view).unplacedOn(s)}
-	if s.IsDrifted && sim.depth != Quick && unreadyTaker(sim.view, s.kinds) != nil {
+	if !s.IsDrifted {
+		return
+	}
+	var packed packing
+	if sim.depth != Quick && unreadyTaker(sim.view, s.kinds) != nil {
 		if sim.trials++; sim.trials > maxTrials {
 			sim.Unsimulated++
-		} else if move.packing, _ = sim.pack(s, moversOf(s.Profile, func(pod *state.Pod) bool { return !sim.forcedOff(s, pod) }), Drifted); move.unready != nil {
-			move.outcome = ontoUnready
+		} else {
+			packed, _ = sim.pack(s, moversOf(s.Profile, func(pod *state.Pod) bool { return !sim.forcedOff(s, pod) }), Drifted)
 		}
 	}
-	if move.verdict != nil || move.outcome == ontoUnready {
-		sim.groups.add(sim.Review, s, move, false, true)
+	if verdict := heardOf(sim.view).unplacedOn(s); verdict != nil || packed.unready != nil {
+		sim.groups.add(sim.Review, s, &Move{packing: packed, verdict: verdict, outcome: lo.Ternary(packed.unready != nil, ontoUnready, unknown)}, false, true)
 	}
 }
 

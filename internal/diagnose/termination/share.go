@@ -2,7 +2,6 @@ package termination
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/samber/lo"
@@ -18,10 +17,10 @@ import (
 // one, is unhealthy. Karpenter counts only when a repair is due, and by then a node that is booting is up.
 func tooManyToRepair(v *diagnose.View, claim *karpenter.Claim, due time.Time) string {
 	cloud := v.Provider(claim.Class)
-	t := talliesOf(v, cloud)[claim.Pool.Label]
-	if t == nil || len(cloud.RepairPolicies) == 0 {
+	if len(cloud.RepairPolicies) == 0 {
 		return ""
 	}
+	t := tallyOf(v, cloud, claim)
 	unhealthy, tolerated := len(t.unhealthy), (t.total+4)/5
 	if due.After(v.Now) {
 		unhealthy -= lo.CountBy(t.unhealthy, func(node *state.Node) bool {
@@ -43,25 +42,26 @@ type tally struct {
 	total     int
 }
 
-// talliesOf counts nodes by pool, and all of them under no name.
-func talliesOf(v *diagnose.View, cloud *provider.Provider) map[string]*tally {
-	type byPool struct{ group string }
-	return state.Remember(v.Cluster, byPool{cloud.Group}, v.Revision(karpenter.KindNode), func() map[string]*tally {
-		tallies := map[string]*tally{"": {}}
-		for _, node := range v.Nodes() {
-			if tallies[node.Pool] == nil {
-				tallies[node.Pool] = &tally{}
-			}
-			sick := troubled(node)
-			if sick {
-				_, sick = faultBy(cloud.RepairPolicies, node)
-			}
-			for _, t := range slices.Compact([]*tally{tallies[""], tallies[node.Pool]}) {
-				if t.total++; sick {
-					t.unhealthy = append(t.unhealthy, node)
-				}
-			}
-		}
-		return tallies
+func tallyOf(v *diagnose.View, cloud *provider.Provider, claim *karpenter.Claim) tally {
+	if claim.Pool.Label == "" {
+		return count(cloud, v.Nodes())
+	}
+	type key struct {
+		state.PoolLabel
+		cloud string
+	}
+	group := v.Group(state.Host{Claim: claim}.PoolLabel())
+	return state.Remember(v.Cluster, key{group.Label, cloud.Group}, group, func() tally {
+		return count(cloud, lo.FilterMap(v.HostsIn(group), func(host state.Host, _ int) (*state.Node, bool) { return host.Node, host.Node != nil }))
 	})
+}
+
+func count(cloud *provider.Provider, nodes []*state.Node) tally {
+	return tally{total: len(nodes), unhealthy: lo.Filter(nodes, func(node *state.Node, _ int) bool {
+		if !troubled(node) {
+			return false
+		}
+		_, sick := faultBy(cloud.RepairPolicies, node)
+		return sick
+	})}
 }
