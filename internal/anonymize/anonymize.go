@@ -5,9 +5,11 @@
 package anonymize
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -18,6 +20,7 @@ type Anonymizer struct {
 	public    map[string]bool // words that mean something to Karpenter, and stay
 	standIns  map[string]string
 	addresses map[string]int
+	numbers   []string // the private ones, in order, once rewriting has begun
 }
 
 // New returns an Anonymizer that knows no names yet.
@@ -39,7 +42,10 @@ var (
 		`|` + word.String())
 )
 
-const accountDigits = 12
+const (
+	accountDigits   = 12
+	firstLongNumber = 100_000
+)
 
 // Keep marks the words of a text as nobody's secret.
 func (a *Anonymizer) Keep(text string) {
@@ -101,8 +107,10 @@ func (a *Anonymizer) Text(text string) string {
 			found = a.address(found)
 		case at[6] >= 0:
 			found = a.standIn(found, func(_ string, n int) string { return fmt.Sprintf("2001:db8::%x:%x", n>>16, n&0xffff) })
-		case strings.Trim(found, "0123456789") == "" && (len(found) == accountDigits || a.private[found] && !a.public[found]):
+		case digits(found) && len(found) == accountDigits:
 			found = a.standIn(found, sameShape)
+		case digits(found) && a.private[found] && !a.public[found]:
+			found = a.inOrder(found)
 		case a.private[found] && !a.public[found]:
 			found = a.standIn(found, func(_ string, n int) string { return "anon" + strconv.Itoa(n) })
 		}
@@ -110,6 +118,19 @@ func (a *Anonymizer) Text(text string) string {
 		done = at[1]
 	}
 	return out.String() + text[done:]
+}
+
+func digits(word string) bool { return strings.Trim(word, "0123456789") == "" }
+
+// inOrder gives a long number its rank above the short ones, which stay, so that Gt and Lt compare as before.
+func (a *Anonymizer) inOrder(number string) string {
+	bySize := func(x, y string) int { return cmp.Or(len(x)-len(y), strings.Compare(x, y)) }
+	if a.numbers == nil {
+		a.numbers = slices.DeleteFunc(slices.Collect(maps.Keys(a.private)), func(w string) bool { return !digits(w) })
+		slices.SortFunc(a.numbers, bySize)
+	}
+	rank, _ := slices.BinarySearchFunc(a.numbers, number, bySize)
+	return strconv.Itoa(firstLongNumber + rank)
 }
 
 // standIn counts rather than hashes, so that nothing of the original is left to guess from.

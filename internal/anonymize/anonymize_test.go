@@ -16,7 +16,7 @@ metadata:
   name: tenant-83920174
   namespace: zedbank
   annotations: {container.apparmor.security.beta.kubernetes.io/zedbank: unconfined, cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: zedvol}
-  labels: {billed: acct_123456789012, eks.amazonaws.com/fargate-profile: zedfar, size: "4096"}
+  labels: {billed: acct_123456789012, eks.amazonaws.com/fargate-profile: zedfar, size: "4096", iops: "900000"}
 status: {podIP: "fd12::5", conditions: [{type: target-health.elbv2.k8s.aws/k8s-zedbank-web}]}
 `), &object))
 	a := New()
@@ -24,7 +24,8 @@ status: {podIP: "fd12::5", conditions: [{type: target-health.elbv2.k8s.aws/k8s-z
 	data, err := json.Marshal(a.Rewrite(object))
 	require.NoError(t, err)
 	assert.NotRegexp(t, `zed|83920174|123456789012|fd12`, string(data))
-	assert.Regexp(t, `"4096".*"anon\d+-\d{8}"`, string(data))
+	assert.Regexp(t, `"4096".*"anon\d+-\d{6}"`, string(data))
+	assert.Less(t, a.Text("900000"), a.Text("83920174"))
 }
 
 func TestNamesAndIDsGoAndTheirLinksStay(t *testing.T) {

@@ -51,7 +51,7 @@ func (o *openRequests) follow(ctx context.Context, in io.Reader) io.Reader {
 func (o *openRequests) note(line []byte) {
 	switch method := gjson.GetBytes(line, "method").Str; {
 	case slices.Contains(questions, method):
-		if id := gjson.GetBytes(line, "id"); id.Exists() {
+		if id := gjson.GetBytes(line, "id"); (id.Type == gjson.String || id.Type == gjson.Number) && gjson.ValidBytes(line) {
 			o.mutex.Lock()
 			defer o.mutex.Unlock()
 			o.ids[id.String()] = true

@@ -30,3 +30,13 @@ func TestACallBeforeTheEndOfInputIsAnswered(t *testing.T) {
 	require.NoError(t, serve.Stdio(t.Context(), mcpServer, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"slow"}}`), &out, zap.NewNop()))
 	assert.Contains(t, out.String(), "finished")
 }
+
+func TestAMalformedCallIsNotWaitedFor(t *testing.T) {
+	// Were it waited for, the deadline would end the wait.
+	ctx, cancel := context.WithTimeout(t.Context(), 9*time.Second)
+	defer cancel()
+	var out bytes.Buffer
+	require.NoError(t, serve.Stdio(ctx, server.NewMCPServer("test", "1"), strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call"`), &out, zap.NewNop()))
+	require.NoError(t, ctx.Err())
+	assert.Contains(t, out.String(), "Parse error")
+}

@@ -20,8 +20,6 @@ type load struct {
 
 	header    *snapshotHeader // the newest of those in saved
 	saved     []savedFile
-	files     int // those that are not in saved are plain dumps
-	lastFile  string
 	newest    newest
 	read      map[karpenter.Kind]bool
 	malformed map[karpenter.Kind][]string
@@ -61,9 +59,7 @@ func (l *load) put(o object) {
 }
 
 func (l *load) add(file string, e entry) {
-	if l.newest.see(e.happened); file != l.lastFile {
-		l.files, l.lastFile = l.files+1, file
-	}
+	l.newest.see(e.happened)
 	role := karpenter.KindOf(e.kind)
 	custom, _ := e.object.(*unstructured.Unstructured)
 	if e.namespace != "" && len(l.namespaces) < 2 && !slices.Contains(l.namespaces, e.namespace) {
@@ -156,6 +152,8 @@ func (l *load) finish() {
 	}
 }
 
+const ofOneNamespace = "the dump has those of one namespace"
+
 // gaps takes a kind with no object as unread, unless a snapshot of ours says that it was read.
 func (l *load) gaps() []Gap {
 	var gaps []Gap
@@ -169,14 +167,14 @@ func (l *load) gaps() []Gap {
 			gap := malformedGap(kind, l.malformed[kind])
 			gap.Partial = l.read[kind]
 			gaps = append(gaps, gap)
-		case recorded >= 0:
+		case recorded >= 0 && (l.header.Gaps[recorded].Reason != ofOneNamespace || len(l.namespaces) == 1):
 			gaps = append(gaps, Gap(l.header.Gaps[recorded]))
 		case !l.read[kind]:
 			gaps = append(gaps, Gap{Kind: kind, Reason: "none in the dump", Fix: "`karpenter-mcp snapshot` saves every kind, and records which are empty"})
 		case kind == karpenter.KindPod && l.header == nil && len(l.namespaces) == 1 && l.read[karpenter.KindNodeClaim]:
 			// Karpenter's nodes are for workloads, which the system's namespaces show nothing of.
 			system := l.namespaces[0] == "kube-system" || l.namespaces[0] == "karpenter"
-			gaps = append(gaps, Gap{Kind: kind, Reason: "the dump has those of one namespace", Fix: "give kubectl -A, or use `karpenter-mcp snapshot`", Partial: !system})
+			gaps = append(gaps, Gap{Kind: kind, Reason: ofOneNamespace, Fix: "give kubectl -A, or use `karpenter-mcp snapshot`", Partial: !system})
 		}
 	}
 	return gaps

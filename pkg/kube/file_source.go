@@ -83,9 +83,6 @@ func (s *fileSource) run(current, failed *attempt) {
 	s.status.AsOf, s.status.AsOfInferred = l.newest.UTC(), true
 	if header := l.header; header != nil {
 		s.status.AsOf, s.status.AsOfInferred, s.status.KubernetesVersion = header.CapturedAt, header.TimeInferred, header.KubernetesVersion
-		if l.files > len(l.saved) && l.newest.After(header.CapturedAt) {
-			s.status.AsOf, s.status.AsOfInferred = l.newest.UTC(), true
-		}
 		if header.Demo {
 			s.status.Origin = OriginDemo
 		}

@@ -163,15 +163,6 @@ func TestSnapshotsOfDifferentMomentsAreNotMerged(t *testing.T) {
 	require.NoError(t, with(write(t, "added.yaml", cleanDump)), "a plain dump")
 }
 
-func TestALaterDumpMovesASnapshotsTime(t *testing.T) {
-	for captured, want := range map[string]int{"08": 9, "10": 10} {
-		saved := write(t, "saved.json", `{"kind":"KarpenterMCPSnapshot","format":1,"capturedAt":"2026-03-01T`+captured+`:00:00Z","items":[]}`)
-		source, _ := open(t, kube.Options{Snapshots: []string{saved, write(t, "added.yaml", cleanDump)}})
-		require.NoError(t, source.Wait(t.Context()))
-		assert.Equal(t, want, source.Status().AsOf.Hour())
-	}
-}
-
 func TestMalformedObjectSpoilsOnlyItself(t *testing.T) {
 	source, sink, err := load(t, list(podItem+"- {apiVersion: v1, kind: Pod, metadata: {name: odd}, spec: {containers: canary-x}}\n"))
 	require.NoError(t, err)
@@ -216,6 +207,13 @@ func TestADumpOfOneNamespaceLacksPods(t *testing.T) {
 	assert.False(t, gapWith(system).Partial)
 	assert.True(t, gapWith(podItem).Partial)
 	assert.Zero(t, gapWith(system+"- {apiVersion: v1, kind: Event, metadata: {name: e, namespace: default}}\n"))
+
+	var saved strings.Builder
+	_, err := kube.WriteSnapshot(t.Context(), &saved, kube.Options{Snapshots: []string{write(t, "system.yaml", list(claim+system))}}, kube.SnapshotOptions{})
+	require.NoError(t, err)
+	completed, _ := open(t, kube.Options{Snapshots: []string{write(t, "saved.json", saved.String()), write(t, "rest.yaml", cleanDump)}})
+	require.NoError(t, completed.Wait(t.Context()))
+	assert.Zero(t, gapOf(completed, karpenter.KindPod))
 }
 
 func TestFolderWithOtherFilesAndAClassNamedLater(t *testing.T) {

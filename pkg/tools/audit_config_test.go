@@ -66,7 +66,7 @@ func TestAuditFindsEachSettingAndIsSilentOnItsNearMiss(t *testing.T) {
 			name: "latest by a name's wildcard", bend: editing(class, "spec: {amiSelectorTerms: [{name: amazon-eks-node-al2023-x86_64-standard-1.34-*}]}"),
 			findings: one("warning audit.image_latest"), says: []string{`{"id":"ami-1"}`},
 		},
-		{name: "a wildcard within one release", bend: editing(class, "spec: {amiSelectorTerms: [{name: amazon-eks-node-al2023-*-1.34-v20260101}]}")},
+		{name: "a wildcard within one release", bend: editing(class, "spec: {amiSelectorTerms: [{name: amazon-eks-node-al2023-*-1.34-*20260101}]}")},
 		{
 			name: "only a wide window", bend: editing(pool, withBudgets("{nodes: 50%, schedule: '0 2 * * *', duration: 3h}")),
 			findings: one("warning audit.budget_unlimited"), says: []string{"to keep a window wider"},

@@ -68,6 +68,12 @@ func TestLookalikesAmongClaimsAndClasses(t *testing.T) {
 			s.edit("Node/web-1", silent)
 			s.starting("web-3", "5s", "cni")
 		}, "repair.pending", "repair.blocked"},
+		"an unhealthy node without a claim": {"explain_nodeclaim", first, func(s *sketch) {
+			s.controller("1.14.1", "NodeRepair=true")
+			s.edit("Node/web-1", silent)
+			s.edit("Node/web-2", silent)
+			delete(s.objects, "NodeClaim/web-2")
+		}, "repair.blocked", "repair.pending"},
 		"a gate that would not help": {"explain_nodeclaim", first, func(s *sketch) { s.edit("Node/web-1", silent); s.edit("Node/web-2", silent) }, "would not help", "Turn on"},
 		"a Deployment left beside Auto Mode": {"cluster_overview", nil, func(s *sketch) {
 			s.onClass("eks.amazonaws.com/v1", "NodeClass", "{}")
@@ -132,6 +138,7 @@ func TestLookalikesAmongDisruptions(t *testing.T) {
 		}, "within their consolidateAfter until 12:50:00Z", "no_cheaper_node"},
 		"a preferred zone": {"explain_disruption", first, func(s *sketch) {
 			inZoneB(s)
+			s.edit("NodePool/web", "{spec: {limits: {cpu: 4}}, status: {resources: {cpu: 4}}}") // The node's own share comes back.
 			s.edit("Pod/apps/shop-1", `spec: {affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [
 				{weight: 1, preference: {matchExpressions: [{key: `+zoneLabel+`, operator: In, values: [us-east-1a]}]}}]}}}`)
 		}, "no_cheaper_node", "free to go"},
@@ -279,18 +286,26 @@ func TestLookalikesAmongPreviews(t *testing.T) {
 			editing("Node/web-a", "status: {nodeInfo: {kubeletVersion: v1.33.1}}"), "critical nodeclass.no_images", "only the cloud"},
 		"one that it has": {"preview_change", patching("EC2NodeClass", "default", "spec: {amiSelectorTerms: [{alias: al2@latest}]}"),
 			editing("Node/web-a", "status: {nodeInfo: {kubeletVersion: v1.32.1}}"), "only the cloud", "no_images"},
-		"a node group with room":            {"preview_change", onSystem("cpu: 100m, ephemeral-storage: 1Gi"), system, "info pod.label_undefined", "critical"},
-		"a node group without":              {"preview_change", onSystem("ephemeral-storage: 5Gi"), system, "critical pod.label_undefined", "needs none"},
-		"replicas that prefer to be apart":  {"preview_change", preferringApart, asIs, "about 6 × m6i.large", "about 1 ×"},
-		"a limit that ends the preference":  {"preview_change", preferringApart, editing("NodePool/web", "{spec: {limits: {cpu: 12}}, status: {resources: {cpu: 4}}}"), "about 1 × m6i.2xlarge", "limit_reached"},
-		"a DaemonSet that preempts":         {"preview_change", []any{"manifests", workloadOf("DaemonSet", 0, "priorityClassName: system-node-critical, ", "cpu: 1")}, asIs, "would preempt", "Give it a priority"},
+		"a node group with room":           {"preview_change", onSystem("cpu: 100m, ephemeral-storage: 1Gi"), system, "info pod.label_undefined", "critical"},
+		"a node group without":             {"preview_change", onSystem("ephemeral-storage: 5Gi"), system, "critical pod.label_undefined", "needs none"},
+		"replicas that prefer to be apart": {"preview_change", preferringApart, asIs, "about 6 × m6i.large", "about 1 ×"},
+		"a limit that ends the preference": {"preview_change", preferringApart, editing("NodePool/web", "{spec: {limits: {cpu: 12}}, status: {resources: {cpu: 4}}}"), "about 1 × m6i.2xlarge", "limit_reached"},
+		"a DaemonSet that preempts": {"preview_change", []any{"manifests", workloadOf("DaemonSet", 0, "priorityClassName: system-node-critical, ", "cpu: 1800m")}, func(s *sketch) {
+			s.pod("logs-1", "web-a", "300m", "metadata: {ownerReferences: [{kind: DaemonSet, name: logs}]}")
+		}, "would preempt", "Give it a priority"},
 		"one that is larger than the nodes": {"preview_change", []any{"manifests", workloadOf("DaemonSet", 0, "priorityClassName: system-node-critical, ", "cpu: 4")}, asIs, "too small for it", "would preempt"},
 		"a node group whose nodes are too small": {"preview_change", []any{"manifests", workloadOf("Deployment", 1, "nodeSelector: {group: system}, "+apartByZone("new")+", ", "cpu: 64")},
 			func(s *sketch) { system(s); s.pod("new-1", "system", "1") }, "critical pod.label_undefined", "needs none"},
+		"a claim whose going makes too little": {"preview_change", []any{"delete", "NodeClaim/web-a"}, func(s *sketch) {
+			s.edit("NodePool/web", "{spec: {limits: {cpu: 3}}, status: {resources: {cpu: 4}}}")
+			s.edit("NodeClaim/web-a", "status: {capacity: {cpu: 2}}")
+		}, "strands_pods", "No node"},
 		"a claim whose going makes room": {"preview_change", []any{"delete", "NodeClaim/web-a"}, func(s *sketch) {
 			s.edit("NodePool/web", "{spec: {limits: {cpu: 14}}, status: {resources: {cpu: 18}}}")
 			s.edit("NodeClaim/web-a", "status: {capacity: {cpu: 16}}")
 		}, "drains web-a", "strands_pods"},
+		"an annotation that a snapshot hides": {"preview_change", patching("NodePool", "web", `spec: {template: {metadata: {annotations: {tags: '{"env": "dev"}'}}}}`),
+			editing("NodePool/web", `spec: {template: {metadata: {annotations: {tags: "<redacted:c8473d91:6f7daa469a9acb1349f06513>"}}}}`), "may replace 2 nodes", "No node"},
 		"the Drift gate": {"preview_change", patching("NodePool", "web", "spec: {"+gold+"}"), func(s *sketch) { s.controller("0.37.0", "Drift=false") }, "No node would be replaced", "replaces_nodes"},
 	})
 }

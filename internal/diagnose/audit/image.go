@@ -19,7 +19,7 @@ import (
 var latestImages = &check{name: "images", needs: []karpenter.Kind{karpenter.KindNodeClass}, class: followsLatest}
 
 // namesRelease finds the release in the name of an image that AWS publishes.
-var namesRelease = regexp.MustCompile(`v(\d{8}|\d+\.\d+\.\d+)`)
+var namesRelease = regexp.MustCompile(`\d{8}|\d+\.\d+\.\d+`)
 
 func followsLatest(p *pass, class *karpenter.Class) *finding.Finding {
 	if provider.Of(class.Type.Group) != provider.AWS {

@@ -86,7 +86,7 @@ func unreadyTaker(v *diagnose.View, pods []*state.Pod) *karpenter.Claim {
 	for _, stuck := range stuckRooms(v) {
 		place := lodging{room: &stuck.room}
 		if slices.ContainsFunc(pods, func(pod *state.Pod) bool {
-			return place.holds(pod) && scheduling.MoveTestOf(v, scheduling.PodOf(pod)).Admits(stuck.node) && place.admits(pod) &&
+			return place.holds(pod) && scheduling.MoveTestOf(v, pod).Admits(stuck.node) && place.admits(pod) &&
 				neighbourRulesOf(v, pod.Template).allow(v, pod, v.Node(pod.Node), place)
 		}) {
 			return stuck.claim
@@ -97,7 +97,7 @@ func unreadyTaker(v *diagnose.View, pods []*state.Pod) *karpenter.Claim {
 
 // find takes the first room that will do now. Looking later, it falls back on the one that opens first.
 func (k *packer) find(from *Profile, pod *state.Pod, reason Reason) (target *room, keptApart bool) {
-	test, rules := scheduling.MoveTestOf(k.view, scheduling.PodOf(pod)), neighbourRulesOf(k.view, pod.Template)
+	test, rules := scheduling.MoveTestOf(k.view, pod), neighbourRulesOf(k.view, pod.Template)
 	cpu, memory := pod.CPU, pod.Memory
 	for rooms := range k.roomsNear(from, test) {
 		for i := range rooms {

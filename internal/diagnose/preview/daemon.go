@@ -11,6 +11,9 @@ import (
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 )
 
+// systemPriority is that of system-cluster-critical.
+const systemPriority = 2_000_000_000
+
 // placeDaemon counts the nodes that have no room for a DaemonSet's pod, for which Karpenter launches nothing.
 func (t *trial) placeDaemon(w workload, pod scheduling.Pod, priorityClass string) {
 	admits, selected := scheduling.NodeTestOf(t.after, pod).Admits, 0
@@ -23,14 +26,14 @@ func (t *trial) placeDaemon(w workload, pod scheduling.Pod, priorityClass string
 		selected++
 		load := t.before.Load(node.Name)
 		cpu, memory := load.CPU+pod.CPU, load.Memory+pod.Memory
-		// Preemption frees what other pods take, and a DaemonSet's come back.
+		// Preemption frees all but what the system's own DaemonSets take.
 		daemonCPU, daemonMemory := pod.CPU, pod.Memory
 		for _, other := range load.Pods {
 			if other.Daemon && other.Workload == pod.Workload && other.Namespace == pod.Namespace {
 				cpu, memory = cpu-other.CPU, memory-other.Memory
 				continue
 			}
-			if other.Daemon {
+			if other.Daemon && other.Priority >= systemPriority {
 				daemonCPU, daemonMemory = daemonCPU+other.CPU, daemonMemory+other.Memory
 			}
 			if port, clash := state.PortClash(pod.HostPorts, other.HostPorts); clash {

@@ -156,14 +156,17 @@ func (t *trial) file(host state.Host, causes []drift.Cause, found *waves, isNew 
 	}
 }
 
-// hiddenCause is for user data that a snapshot has redacted, and that may or may not be what was given.
+// hiddenCause is for user data, or an annotation of a template, that a snapshot has redacted, and that may or may not be what was given.
 func (t *trial) hiddenCause(pool *karpenter.Pool) *drift.Cause {
 	class := t.after.ClassOf(pool)
-	e, given := lo.Find(t.edits, func(e edit) bool { return class != nil && e.ref == class.Ref() && len(e.Undecided) > 0 })
+	e, given := lo.Find(t.edits, func(e edit) bool {
+		return len(e.Undecided) > 0 && (e.ref == pool.Ref() || class != nil && e.ref == class.Ref())
+	})
 	if !given {
 		return nil
 	}
-	return &drift.Cause{Code: finding.DriftNodeClass, Certainty: drift.Possible, Subject: e.ref, Changes: lo.Map(e.Undecided, func(path string, _ int) history.Change {
+	code := lo.Ternary(e.ref == pool.Ref(), finding.DriftNodePool, finding.DriftNodeClass)
+	return &drift.Cause{Code: code, Certainty: drift.Possible, Subject: e.ref, Changes: lo.Map(e.Undecided, func(path string, _ int) history.Change {
 		return history.Change{Path: path, Old: "redacted in the snapshot", New: "given", Uncertain: true}
 	})}
 }
@@ -187,7 +190,7 @@ func describeWave(w *wave, _ int) finding.Finding {
 		f.Summary = fmt.Sprintf("%s would adopt and replace %s that an earlier pool of its name left behind.", subject, nodes)
 	case w.Certainty != drift.Possible:
 		f.Summary = fmt.Sprintf("%s would replace %s, because %s %s.", subject, nodes, drift.Fields(w.Changes), text.Verb(len(w.Changes), "changes", "change"))
-	case w.Code == finding.DriftNodeClass:
+	case w.Code == finding.DriftNodeClass || w.Code == finding.DriftNodePool:
 		f.Summary = fmt.Sprintf("%s may replace %s: whether the edit of %s counts as a change cannot be told from here.", subject, nodes, drift.Fields(w.Changes))
 		f.Fix = "Treat it as a rollout, unless you know the value to be the same."
 	default:

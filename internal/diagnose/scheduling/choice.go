@@ -132,6 +132,7 @@ func (c *choice) limitFinding(v *diagnose.View, h *headroom, a attempt, pods int
 	if c.purchases == nil {
 		c.purchases = map[string]purchase{}
 	}
+	wanted.requirements = a.fit.requirements
 	f.Severity, c.purchases[f.Subject] = finding.Critical, wanted
 	return f
 }

@@ -142,13 +142,14 @@ func NearLimit(v *diagnose.View, pool *karpenter.Pool, claim *karpenter.Claim) b
 	})
 }
 
-// SpentWithout reports whether a pool would have used up a limit even with some of its claims gone.
+// SpentWithout reports whether a pool's limits would leave no machine even with some of its claims gone.
 func SpentWithout(v *diagnose.View, pool *karpenter.Pool, gone []*karpenter.Claim) bool {
-	return slices.ContainsFunc(headroomOf(v, pool).limits, func(bound limit) bool {
+	h := headroomOf(v, pool)
+	return slices.ContainsFunc(h.limits, func(bound limit) bool {
 		for _, claim := range gone {
 			bound.used -= lo.Ternary(bound.name == ResourceNodes, 1, catalog.Amount(bound.name, claim.Capacity[bound.name]))
 		}
-		return bound.spent()
+		return bound.spent() || !h.allowed.open && new(h.under(bound, &h.allowed.types)).Empty()
 	})
 }
 

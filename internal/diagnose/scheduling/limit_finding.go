@@ -13,6 +13,7 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/catalog"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
+	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 )
 
@@ -22,6 +23,8 @@ type purchase struct {
 	index int
 	// machines is a fraction where other pods may share the last one.
 	machines float64
+	// requirements are the machines', which pods must have in common to share one.
+	requirements requirement.Set
 }
 
 // reached explains why the limits leave none of a selection. For waiting pods, machinesFor says how
@@ -55,7 +58,7 @@ func (h *headroom) reached(s *selection, machinesFor func(i int) float64) (findi
 		f.Confidence = confidence(h.catalog.Lists(h.declared) && binding.name != corev1.ResourceMemory)
 		h.addOrigin(&f)
 	}
-	wanted := purchase{h, h.smallestVaried(&s.types, binding.name), 1}
+	wanted := purchase{headroom: h, index: h.smallestVaried(&s.types, binding.name), machines: 1}
 	if machinesFor != nil {
 		wanted.machines = machinesFor(wanted.index)
 	}
@@ -97,14 +100,18 @@ func (h *headroom) binding(types *catalog.Set) limit {
 // raisePatch raises every limit that some purchases of one pool would pass.
 func raisePatch(purchases ...purchase) string {
 	h, raised := purchases[0].headroom, map[corev1.ResourceName]string{}
-	byType := map[int]float64{}
+	type sort struct {
+		index        int
+		requirements string
+	}
+	bySort := map[sort]float64{}
 	for _, p := range purchases {
-		byType[p.index] += p.machines
+		bySort[sort{p.index, p.requirements.String()}] += p.machines
 	}
 	for _, bound := range h.limits {
 		var more int64
-		for i, machines := range byType {
-			more += min(h.counter(bound.name)(i)*int64(math.Ceil(machines)), catalog.Plenty)
+		for of, machines := range bySort {
+			more += min(h.counter(bound.name)(of.index)*int64(math.Ceil(machines)), catalog.Plenty)
 		}
 		switch to := bound.used + min(more, catalog.Plenty); {
 		case to <= bound.max:

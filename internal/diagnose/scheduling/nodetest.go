@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
@@ -36,16 +38,24 @@ func NodeTestOf(v *diagnose.View, pod Pod) *NodeTest {
 
 // MoveTestOf is [NodeTestOf] for a pod that Karpenter moves. It launches a node sooner than give up
 // a preference or an earlier term, so the pod is relaxed only as far as the first step that a pool takes.
-func MoveTestOf(v *diagnose.View, pod Pod) *NodeTest {
+func MoveTestOf(v *diagnose.View, running *state.Pod) *NodeTest {
+	pod := PodOf(running)
 	t := NodeTestOf(v, pod)
 	if len(t.demand.steps) == 2 {
 		return t
 	}
-	type key struct{ *NodeTest }
-	return diagnose.Once(v, key{t}, func() *NodeTest {
-		strict := *t
-		if c := choose(v, pod, volumesOf(v, pod), false); c.pool != nil {
-			strict.steps = t.demand.steps[:c.number/len(c.fleet.launchers)+1]
+	type key struct {
+		*NodeTest
+		own string
+	}
+	own := lo.FromPtr(v.Node(running.Node)).Pool
+	return diagnose.Once(v, key{t, own}, func() *NodeTest {
+		strict, r := *t, rosterOf(v)
+		for a := range r.prospect(t.demand, volumesOf(v, pod)).attempts() {
+			if pool := r.pools[a.index]; len(unready(v, pool)) == 0 && headroomOf(v, pool).allowsReplacement(a.fit, pool.Name == own) {
+				strict.steps = t.demand.steps[:a.number/len(r.launchers)+1]
+				break
+			}
 		}
 		return &strict
 	})

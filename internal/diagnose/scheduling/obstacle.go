@@ -128,7 +128,7 @@ func (m *miss) judgeLabel(met requirement.Set, c requirement.Constraint, byVolum
 }
 
 // isMadeFor reports that a constraint which the pool meets singles it out: the pool has that one value,
-// or is tainted and either is all of the rarer architecture or has the accelerators that the constraint asks for.
+// or is tainted and has only the families or the rarer architecture that are named, or has the accelerators that are asked for.
 func (l *launcher) isMadeFor(c, offered requirement.Constraint) bool {
 	if values, finite := offered.Values(); finite && len(values) == 1 {
 		return true
@@ -140,9 +140,12 @@ func (l *launcher) isMadeFor(c, offered requirement.Constraint) bool {
 	if !meet.Meets(&l.allowed.types) {
 		return false
 	}
-	if c.Key == corev1.LabelArchStable {
-		meet.Keep(&l.allowed.types)
-		return !c.Allows("amd64") && meet == l.allowed.types
+	others := l.allowed.types
+	others.Drop(&meet)
+	_, listed := c.Values()
+	named := c.Key == corev1.LabelInstanceTypeStable || strings.HasSuffix(c.Key, "/instance-family") || c.Key == corev1.LabelArchStable && !c.Allows("amd64")
+	if listed && named && others.Empty() {
+		return true
 	}
 	for i := range meet.All() {
 		if !l.catalog.Accelerated(i) {

@@ -20,7 +20,7 @@ func tooManyToRepair(v *diagnose.View, claim *karpenter.Claim, due time.Time) st
 	if len(cloud.RepairPolicies) == 0 {
 		return ""
 	}
-	t := tallyOf(v, cloud, claim)
+	t := tallyOf(v, cloud, claim.Pool.Label)
 	unhealthy, tolerated := len(t.unhealthy), (t.total+4)/5
 	if due.After(v.Now) {
 		unhealthy -= lo.CountBy(t.unhealthy, func(node *state.Node) bool {
@@ -42,26 +42,20 @@ type tally struct {
 	total     int
 }
 
-func tallyOf(v *diagnose.View, cloud *provider.Provider, claim *karpenter.Claim) tally {
-	if claim.Pool.Label == "" {
-		return count(cloud, v.Nodes())
-	}
-	type key struct {
-		state.PoolLabel
-		cloud string
-	}
-	group := v.Group(state.Host{Claim: claim}.PoolLabel())
-	return state.Remember(v.Cluster, key{group.Label, cloud.Group}, group, func() tally {
-		return count(cloud, lo.FilterMap(v.HostsIn(group), func(host state.Host, _ int) (*state.Node, bool) { return host.Node, host.Node != nil }))
-	})
-}
-
-func count(cloud *provider.Provider, nodes []*state.Node) tally {
-	return tally{total: len(nodes), unhealthy: lo.Filter(nodes, func(node *state.Node, _ int) bool {
-		if !troubled(node) {
-			return false
+// tallyOf goes by the nodes' label, as Karpenter does, so it counts those without a claim too.
+func tallyOf(v *diagnose.View, cloud *provider.Provider, pool string) tally {
+	type key struct{ pool, cloud string }
+	return state.Remember(v.Cluster, key{pool, cloud.Group}, v.Revision(karpenter.KindNode), func() (t tally) {
+		for _, node := range v.Nodes() {
+			if pool != "" && node.Pool != pool {
+				continue
+			}
+			if t.total++; troubled(node) {
+				if _, sick := faultBy(cloud.RepairPolicies, node); sick {
+					t.unhealthy = append(t.unhealthy, node)
+				}
+			}
 		}
-		_, sick := faultBy(cloud.RepairPolicies, node)
-		return sick
-	})}
+		return t
+	})
 }
