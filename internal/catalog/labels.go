@@ -53,6 +53,19 @@ func (c *Catalog) Matching(constraint requirement.Constraint) (meet, unknown Set
 	return meet, index.unknown
 }
 
+// MayMeet looks only at the labels that describe a type, and gives it the benefit of the doubt.
+func (c *Catalog) MayMeet(requirements requirement.Set) Set {
+	types := c.All
+	for _, constraint := range requirements {
+		if c.Describes(constraint.Key) {
+			meet, unknown := c.Matching(constraint)
+			meet.Join(&unknown)
+			types.Keep(&meet)
+		}
+	}
+	return types
+}
+
 // Values returns the distinct values that some types have for a label, and whether others may have more.
 func (c *Catalog) Values(key string, among *Set) (values []string, more bool) {
 	index := c.column(key)

@@ -27,7 +27,7 @@ func foreignRooms(v *diagnose.View) []room {
 	type all struct{}
 	return diagnose.Once(v, all{}, func() (rooms []room) {
 		for _, node := range v.NodesOfNoPool() {
-			if !node.Initialized && node.Ready && node.Deleted.IsZero() && !node.Unschedulable {
+			if !node.Initialized && node.TakesPods() {
 				rooms = append(rooms, roomOn(node, v.Load(node.Name), nil))
 			}
 		}

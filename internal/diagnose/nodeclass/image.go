@@ -80,17 +80,10 @@ func NoImageFor(v *diagnose.View, pool *karpenter.Pool, class *karpenter.Class, 
 // architecturesOfTypes is for requirements that settle the architecture only through the types that they allow.
 func architecturesOfTypes(v *diagnose.View, class *karpenter.Class, allowed requirement.Set) ([]string, finding.Confidence) {
 	types := v.Catalog(karpenter.ClassRef{Group: class.Type.Group})
-	among := types.All
-	for _, constraint := range allowed {
-		if types.Omits(constraint) {
-			return nil, finding.Likely
-		}
-		if types.Describes(constraint.Key) {
-			meet, unknown := types.Matching(constraint)
-			meet.Join(&unknown)
-			among.Keep(&meet)
-		}
+	if slices.ContainsFunc(allowed, types.Omits) {
+		return nil, finding.Likely
 	}
+	among := types.MayMeet(allowed)
 	found, more := types.Values(corev1.LabelArchStable, &among)
 	if more || types.Provider.Cloud == "" {
 		return nil, finding.Likely

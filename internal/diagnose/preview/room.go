@@ -19,10 +19,6 @@ func countable(pod scheduling.Pod) bool {
 		!slices.ContainsFunc(pod.TopologySpread, func(s corev1.TopologySpreadConstraint) bool { return s.WhenUnsatisfiable != corev1.ScheduleAnyway })
 }
 
-func takesPods(node *state.Node) bool {
-	return node.Ready && !node.Unschedulable && node.Deleted.IsZero()
-}
-
 // room counts the replicas that fit beside the pods of the nodes that exist and are not gone. It is 0 for a pod that is not countable.
 func (t *trial) room(pod scheduling.Pod, replicas int, gone map[string]bool) (room int) {
 	if !countable(pod) || !t.before.Read(karpenter.KindPod) {
@@ -31,7 +27,7 @@ func (t *trial) room(pod scheduling.Pod, replicas int, gone map[string]bool) (ro
 	admits := scheduling.NodeTestOf(t.after, pod).Admits
 	others := lo.OmitByKeys(pod.Requests, []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory})
 	for _, node := range t.before.Nodes() {
-		if !takesPods(node) || gone[node.Name] {
+		if !node.TakesPods() || gone[node.Name] {
 			continue
 		}
 		load := t.before.Load(node.Name)
@@ -66,7 +62,7 @@ func free(node *state.Node, load *state.Load, name corev1.ResourceName) int64 {
 func (t *trial) otherNodesFor(pod scheduling.Pod) (suited bool, running int) {
 	admits := scheduling.NodeTestOf(t.after, pod).Admits
 	for _, node := range t.before.NodesOfNoPool() {
-		if !node.Initialized && takesPods(node) && pod.CPU <= node.CPU && pod.Memory <= node.Memory && admits(node) {
+		if !node.Initialized && node.TakesPods() && pod.CPU <= node.CPU && pod.Memory <= node.Memory && admits(node) {
 			suited = true
 			running += lo.CountBy(t.before.Load(node.Name).Pods, func(other *state.Pod) bool { return other.Namespace == pod.Namespace && other.Workload == pod.Workload })
 		}

@@ -17,7 +17,7 @@ const mostValuesTried = 8
 
 // suggestAllowing tries each wanted value in the pool, and gives a patch only for one that brings no new obstacle.
 func (p *prospect) suggestAllowing(f *finding.Finding, m *miss, o *obstacle) {
-	orElse := lo.Ternary(o.byVolume, ": a volume cannot leave its zone.", ", or change the pod.")
+	orElse := o.orElse()
 	candidates := []requirement.Constraint{o.wanted}
 	if values, _ := o.wanted.Values(); len(values) > 1 {
 		candidates = lo.Map(lo.Subset(values, 0, mostValuesTried), func(value string, _ int) requirement.Constraint { return requirement.In(o.wanted.Key, value) })

@@ -139,7 +139,7 @@ func (p *prospect) describeNotOffered(m *miss, o *obstacle) finding.Finding {
 		f := p.wanting(o, finding.PodNoOffering)
 		f.Summary += fmt.Sprintf(", and NodePool %s, the closest, has no %s.", pool.Name, lo.Ternary(isZone(key), "subnet or reservation there in "+text.Value(pool.Template.Class.String()), "active reservation that matches"))
 		f.Add(pool.Template.Class.String(), "offers "+key, text.List(o.values, 6))
-		f.Fix = lo.Ternary(isZone(key), "Select a subnet in that zone in the class", "Select a matching capacity reservation in the class") + lo.Ternary(o.byVolume, ": a volume cannot leave its zone.", ", or change the pod.")
+		f.Fix = lo.Ternary(isZone(key), "Select a subnet in that zone in the class", "Select a matching capacity reservation in the class") + o.orElse()
 		return f
 	}
 	f := p.wanting(o, finding.PodRequirementConflict)
@@ -159,7 +159,7 @@ func (p *prospect) describeNotOffered(m *miss, o *obstacle) finding.Finding {
 
 // describeCombination is for a zone or reservation that the class has, and that another requirement rules out.
 func (p *prospect) describeCombination(m *miss, o *obstacle) finding.Finding {
-	pool, orElse := m.pool, lo.Ternary(o.byVolume, ": a volume cannot leave its zone.", ", or change the pod.")
+	pool, orElse := m.pool, o.orElse()
 	f := p.wanting(o, finding.PodNoOffering)
 	other, byPool := m.ruledOutBy(o.wanted, m.declared)
 	own, byPod := m.ruledOutBy(o.wanted, p.terms[0])

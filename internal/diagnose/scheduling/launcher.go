@@ -111,23 +111,10 @@ func (l *launcher) findImaged() (imaged catalog.Set) {
 		return l.catalog.All
 	}
 	for _, image := range l.class.Images {
-		types := l.typesMeeting(requirement.New(image.Requirements...))
+		types := l.catalog.MayMeet(requirement.New(image.Requirements...))
 		imaged.Join(&types)
 	}
 	return imaged
-}
-
-// typesMeeting looks only at the labels that describe a type, and gives it the benefit of the doubt.
-func (l *launcher) typesMeeting(requirements requirement.Set) catalog.Set {
-	types := l.catalog.All
-	for _, c := range requirements {
-		if l.catalog.Describes(c.Key) {
-			meet, unknown := l.catalog.Matching(c)
-			meet.Join(&unknown)
-			types.Keep(&meet)
-		}
-	}
-	return types
 }
 
 // daemonGroup is the types that would run the same DaemonSets.
@@ -193,7 +180,7 @@ func (l *launcher) findOverlays(v *diagnose.View) (overlays []overlay) {
 	for _, o := range v.Overlays() {
 		requirements := requirement.New(o.Requirements...)
 		if valid := o.Conditions.Get(karpenter.ConditionValidationSucceeded); (!valid.False() || valid.Stale) && labels.Compatible(requirements, l.wellKnown) {
-			overlays = append(overlays, overlay{o, requirements, l.typesMeeting(requirements)})
+			overlays = append(overlays, overlay{o, requirements, l.catalog.MayMeet(requirements)})
 		}
 	}
 	slices.SortFunc(overlays, func(a, b overlay) int {

@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/catalog"
 	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
@@ -27,6 +29,11 @@ type obstacle struct {
 	taint   corev1.Taint
 	// types are those that were left when the obstacle was met.
 	types *catalog.Set
+}
+
+// orElse ends a fix that changes the pool or its class with what else could change.
+func (o *obstacle) orElse() string {
+	return lo.Ternary(o.byVolume, ": a volume cannot leave its zone.", ", or change the pod.")
 }
 
 type obstacleKind int

@@ -129,7 +129,7 @@ func (l *launcher) sizeFix(d *demand, short corev1.ResourceName) string {
 		return "Check the request's unit: M is a million, and m a thousandth."
 	}
 	roomy := l.holding(&l.catalog.All, &d.load, 0)
-	roomy.Keep(new(l.typesMeeting(d.terms[0])))
+	roomy.Keep(new(l.catalog.MayMeet(d.terms[0])))
 	if ordinary := roomy.Where(l.ordinary); !ordinary.Empty() {
 		roomy = ordinary
 	}
@@ -148,10 +148,10 @@ func (l *launcher) sizeFix(d *demand, short corev1.ResourceName) string {
 
 // nearestType returns the cheapest of the types that break the fewest of the pool's requirements, and those that it breaks.
 func (l *launcher) nearestType(among *catalog.Set) (nearest int, excluding []string) {
-	meeting := lo.Map(l.declared, func(c requirement.Constraint, _ int) catalog.Set { return l.typesMeeting(requirement.Set{c}) })
+	meeting := lo.Map(l.declared, func(c requirement.Constraint, _ int) catalog.Set { return l.catalog.MayMeet(requirement.Set{c}) })
 	// A pod that names no architecture may still have images for only the pool's.
 	architectures, _ := l.catalog.Values(corev1.LabelArchStable, &l.allowed.types)
-	alike, prices := l.typesMeeting(requirement.Set{requirement.In(corev1.LabelArchStable, architectures...)}), l.catalog.Prices("", catalog.OnDemand)
+	alike, prices := l.catalog.MayMeet(requirement.Set{requirement.In(corev1.LabelArchStable, architectures...)}), l.catalog.Prices("", catalog.OnDemand)
 	best := math.Inf(1)
 	for i := range among.All() {
 		const broken = 1e6 // outweighs any price
