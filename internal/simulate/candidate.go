@@ -35,26 +35,32 @@ type Candidate struct {
 	Lifetime Lifetime
 	// Fullness is the larger of the shares of CPU and memory that are requested.
 	Fullness float64
-	// Movers counts the pods that need another node, and OptOuts are the pods with an annotation against that.
-	Movers  int
-	OptOuts []*state.Pod
+	podSummary
 
 	name                                            string
 	pool                                            state.PoolLabel
 	notReady, instanceTerminating, doNotConsolidate bool
-	// cost is that of evicting the pods, and 1 for the node.
-	cost float64
 	// capacity is what it adds to its pool's usage.
 	capacity room
-	// kinds has one of each sort of the movers.
-	kinds    []*state.Pod
-	guards   []guard
-	overlaps []overlap
-	// suited is the last template that was found to take all of those.
+	// suited is the last template that was found to take all of its kinds.
 	suited atomic.Pointer[NodeClaimTemplate]
 	// openIn is the last set that had none of its guards.
 	openIn atomic.Pointer[closedSet]
 	ratio  atomic.Pointer[keptRatio]
+}
+
+// podSummary is what a node's pods mean for its disruption.
+type podSummary struct {
+	// Movers counts the pods that need another node, and OptOuts are the pods with an annotation against that.
+	Movers  int
+	OptOuts []*state.Pod
+
+	// cost is that of evicting the pods, and 1 for the node.
+	cost float64
+	// kinds has one of each sort of the movers.
+	kinds    []*state.Pod
+	guards   []guard
+	overlaps []overlap
 }
 
 // guard is a PDB over a pod that a drain would evict. The PDB is a place in the cluster's list.
@@ -75,6 +81,11 @@ func (p *Candidate) Initialized(nodesRead bool) bool {
 }
 
 func (b *rulebook) candidate(c *state.Cluster, host state.StateNode) *Candidate {
+	return b.candidateAfter(c, host, podSummary{cost: 1}, host.Load.Pods)
+}
+
+// candidateAfter takes a summary of a host's first pods, and the others. It appends to the summary's lists.
+func (b *rulebook) candidateAfter(c *state.Cluster, host state.StateNode, first podSummary, others []*state.Pod) *Candidate {
 	claim := host.Claim
 	initialized := claim.Conditions.Get(karpenter.ConditionInitialized)
 	p := &Candidate{
@@ -82,7 +93,7 @@ func (b *rulebook) candidate(c *state.Cluster, host state.StateNode) *Candidate 
 		Leaving: leaving(host, b.release),
 		name:    host.Name(), pool: host.PoolLabel(),
 		ClaimInitialized: initialized.True(), instanceTerminating: claim.Conditions.Get(karpenter.ConditionInstanceTerminating).True(),
-		OptsOut: nodeOptsOut(b.release, host), HasGracePeriod: claim.TerminationGracePeriod != nil, QuietSince: claim.LastPodEvent, cost: 1,
+		OptsOut: nodeOptsOut(b.release, host), HasGracePeriod: claim.TerminationGracePeriod != nil, QuietSince: claim.LastPodEvent, podSummary: first,
 	}
 	p.capacity = room{capacityOf(host, corev1.ResourceCPU), capacityOf(host, corev1.ResourceMemory)}
 	p.Lifetime = LifetimeOf(claim)
@@ -96,8 +107,8 @@ func (b *rulebook) candidate(c *state.Cluster, host state.StateNode) *Candidate 
 		p.NodeInitialized, p.notReady, p.doNotConsolidate = node.Initialized, !node.Ready, node.Annotations[DoNotConsolidate] == "true"
 		p.Fullness = max(float64(host.Load.CPU)/float64(max(node.CPU, 1)), float64(host.Load.Memory)/float64(max(node.Memory, 1)))
 	}
-	p.kinds = make([]*state.Pod, 0, max(len(host.Load.Pods)-host.Load.Daemons, 0))
-	for _, pod := range host.Load.Pods {
+	p.kinds = slices.Grow(p.kinds, len(others))
+	for _, pod := range others {
 		rules := b.rulesOf(c, pod.Template)
 		if needsRoom(pod) {
 			p.Movers++
@@ -114,7 +125,7 @@ func (b *rulebook) candidate(c *state.Cluster, host state.StateNode) *Candidate 
 	return p
 }
 
-func (p *Candidate) note(pod *state.Pod, rules *podRules) {
+func (p *podSummary) note(pod *state.Pod, rules *podRules) {
 	if rules.optsOut {
 		p.OptOuts = append(p.OptOuts, pod)
 	}
@@ -236,13 +247,23 @@ func (e *Exemptions) add(exemption Exemptions, holds bool) {
 // candidateOf describes a node with the pods that are on it now.
 func (c *Cluster) candidateOf(n *ExistingNode) *Candidate {
 	switch {
-	case n.candidate != nil:
-	case n.changed:
-		n.candidate = rulebookOf(c.view).candidate(c.view.Cluster, state.StateNode{Claim: n.Claim, Node: n.Node, Load: state.NewLoad(slices.Clone(n.pods))})
+	case n.behind:
+		// A node that keeps its candidate has only gained pods since.
+		first, load := podSummary{cost: 1}, &state.Load{}
+		if n.candidate != nil {
+			first, load = n.candidate.podSummary, n.candidate.Load
+		}
+		if load == n.Load {
+			// The view's lists are shared.
+			first.OptOuts, first.kinds, first.guards, first.overlaps = slices.Clip(first.OptOuts), slices.Clip(first.kinds), slices.Clip(first.guards), slices.Clip(first.overlaps)
+		}
+		gained := n.pods[len(load.Pods):]
+		n.candidate = rulebookOf(c.view).candidateAfter(c.view.Cluster, state.StateNode{Claim: n.Claim, Node: n.Node, Load: load.Extended(n.pods)}, first, gained)
 		n.candidate.QuietSince, n.candidate.ClaimInitialized = n.lastPodEvent, n.initialized
 		n.candidate.NodeInitialized = n.initialized && !c.view.Unread(karpenter.KindNode)
-		c.work += len(n.pods)
-	default:
+		n.behind, n.eligible.known = false, false
+		c.work += len(gained)
+	case n.candidate == nil:
 		n.candidate = CandidateOf(c.view, n.StateNode)
 	}
 	return n.candidate

@@ -29,13 +29,21 @@ func (c *Cluster) Remove(pods []*state.Pod) {
 // Evict has a pod made anew, wherever that then lands.
 func (c *Cluster) Evict(pod *state.Pod) {
 	c.unbind(pod)
-	c.unbound, c.evictions[pod] = append(c.unbound, pod), c.evictions[pod]+1
+	c.countEviction(pod)
+	c.unbound = append(c.unbound, pod)
 }
 
 // Delete takes a node away at once, with no replacement. Its pods are on no node until [Cluster.Start], but for those that nothing makes anew.
 func (c *Cluster) Delete(n *ExistingNode) {
-	for _, pod := range c.remove(n) {
-		if c.evictions[pod]++; !pod.Bare() {
+	if n.gone {
+		return
+	}
+	c.remove(n)
+	for _, pod := range n.pods {
+		if !needsRoom(pod) {
+			continue
+		}
+		if c.countEviction(pod); !pod.Bare() {
 			c.unbound = append(c.unbound, pod)
 		}
 	}

@@ -1,7 +1,6 @@
 package simulate
 
 import (
-	"slices"
 	"time"
 
 	"github.com/samber/lo"
@@ -43,8 +42,8 @@ type Cluster struct {
 	gone         map[*state.Node]bool
 	typeLabels   map[typeKey]map[string]string
 
-	// moved has the pods that are no longer where the view shows them; nil for those on no node.
-	moved       map[*state.Pod]*ExistingNode
+	// moved has the pods that are no longer where the view shows them.
+	moved       map[*state.Pod]whereabouts
 	rules       map[*state.Template]templateRules
 	plainShapes map[plainKey]*shape
 	shapes      map[shapeKey]*shape
@@ -60,9 +59,8 @@ type Cluster struct {
 	stuck      []*ExistingNode
 	stuckTakes map[*state.Needs]bool
 	// unbound are the pods that a change has left without a node, until started is set.
-	unbound   []*state.Pod
-	started   bool
-	evictions map[*state.Pod]int
+	unbound []*state.Pod
+	started bool
 	// recounted is set once Karpenter has lost count of a spread. Each later time would only launch a node that it then removes.
 	recounted bool
 	// sizes has by how many nodes each pool has grown.
@@ -111,9 +109,9 @@ func NewCluster(v *view.Reading, maxWork int) *Cluster {
 		view: v, pools: pools, now: v.Now, maxWork: maxWork, limits: make([]*Limits, len(pools.pools)), ready: make([]Verdict, len(pools.pools)),
 		exemptions:     make([]PoolExemptions, len(pools.pools)),
 		launchedGroups: map[int]*nodeGroup{}, ignored: map[uint64]*Ignored{}, groupsOfPods: map[uint64]*groupChoice{}, gone: map[*state.Node]bool{}, typeLabels: map[typeKey]map[string]string{},
-		moved: map[*state.Pod]*ExistingNode{}, rules: map[*state.Template]templateRules{}, plainShapes: map[plainKey]*shape{}, shapes: map[shapeKey]*shape{}, volumes: map[*state.Pod]*Volumes{},
-		evictions: map[*state.Pod]int{}, sizes: map[int]int{}, labelTests: map[labelTestKey]*labelTest{},
-		topology: topology{counters: map[string]*counter{}, ofOwners: map[*antiAffinity]*counter{}, defaults: map[*state.Template][]softSpread{}, counting: map[*state.Template][]*counter{}},
+		moved: map[*state.Pod]whereabouts{}, rules: map[*state.Template]templateRules{}, plainShapes: map[plainKey]*shape{}, shapes: map[shapeKey]*shape{}, volumes: map[*state.Pod]*Volumes{},
+		sizes: map[int]int{}, labelTests: map[labelTestKey]*labelTest{},
+		topology: topology{counters: map[string]*counter{}, ofOwners: map[*antiAffinity]*counter{}, byTemplate: map[*state.Template]*templateCounts{}},
 	}
 }
 
@@ -169,65 +167,4 @@ func (c *Cluster) count(n *ExistingNode, sign int64) {
 	if pool := n.group.pool; pool >= 0 {
 		c.limits[pool] = c.limitsAt(pool).plus(func(name corev1.ResourceName) int64 { return sign * capacityOf(n.StateNode, name) })
 	}
-}
-
-// NodeOf returns the node that a pod is on; nil if it is on none.
-func (c *Cluster) NodeOf(pod *state.Pod) *ExistingNode {
-	if n, moved := c.moved[pod]; moved || pod.Node == "" {
-		return n
-	}
-	return c.Node(pod.Node)
-}
-
-// bind puts a pod that is on no node on one.
-func (c *Cluster) bind(p *PodInfo, n *ExistingNode) {
-	n.add(p.Pod, &p.Load)
-	c.touch(n)
-	c.moved[p.Pod] = n
-	c.chargePod(p.Pod, n, +1)
-	c.topology.record(p.template, n, +1, nil)
-}
-
-// unbind takes a pod off its node, if it is on one.
-func (c *Cluster) unbind(pod *state.Pod) {
-	n := c.NodeOf(pod)
-	if c.moved[pod] = nil; n == nil {
-		return
-	}
-	c.chargePod(pod, n, -1)
-	if !pod.Terminating() {
-		c.topology.record(pod.Template, n, -1, nil)
-	}
-	if !n.gone {
-		n.pods = slices.DeleteFunc(slices.Clone(n.pods), func(other *state.Pod) bool { return other == pod })
-		c.measure(n)
-		n.updateRoom()
-		c.touch(n)
-	}
-}
-
-// touch notes that a pod has come or gone.
-func (c *Cluster) touch(n *ExistingNode) { n.candidate, n.changed, n.lastPodEvent = nil, true, c.now }
-
-// remove takes nodes away, and returns the pods that need another.
-func (c *Cluster) remove(nodes ...*ExistingNode) (evicted []*state.Pod) {
-	for _, n := range nodes {
-		if n.gone {
-			continue
-		}
-		if c.sizes[n.group.pool]--; !n.leaving {
-			c.count(n, -1)
-		}
-		n.gone, c.gone[n.Node] = true, true
-		c.charge(n, -1)
-		n.updateRoom()
-		for _, pod := range n.pods {
-			if c.moved[pod] = n; needsRoom(pod) {
-				evicted = append(evicted, pod)
-			}
-			c.unbind(pod)
-		}
-		c.work += len(n.pods) * nodeWork
-	}
-	return evicted
 }

@@ -40,7 +40,7 @@ func (c *Cluster) Consolidate(n *ExistingNode) *Move {
 }
 
 func (c *Cluster) consolidate(nodes []*ExistingNode, o options) *Move {
-	m := c.simulate(nodes, o, needsRoom)
+	m := c.simulate(nodes, o, Underutilized)
 	price, byList := c.priceOf(nodes, false)
 	m.Price = price
 	switch {

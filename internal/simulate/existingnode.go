@@ -36,14 +36,18 @@ type ExistingNode struct {
 	group *nodeGroup
 	at    int
 	pods  []*state.Pod
+	// movers is nil until [Cluster.moversOn] was asked.
+	movers []*PodInfo
 	// used includes the DaemonSets that have yet to start.
 	allocatable, used Load
 	// kept is for the pods of nodes that are leaving, and is part of used.
 	kept Load
 
-	// changed is set once its pods differ from the view's, and candidate is nil until worked out again.
-	changed      bool
+	// changed is set once its pods differ from the view's.
+	changed bool
+	// candidate is nil until it is needed, and behind is set from a change until it is needed again.
 	candidate    *Candidate
+	behind       bool
 	lastPodEvent time.Time
 	drifted      bool
 	eligible     eligibility

@@ -95,7 +95,7 @@ func (c *Cluster) feasibleNodes(p *PodInfo) (nodes []*ExistingNode) {
 		start := c.nextToScore % max(len(g.rooms), 1)
 		var labels groupTest
 		for _, span := range [][2]int{{start, len(g.rooms)}, {0, start}} {
-			for at := c.nextRoom(g, span[0], span[1], wanted); at < span[1]; at = c.nextRoom(g, at+1, span[1], wanted) {
+			for at := g.nextRoom(span[0], span[1], wanted, &c.work); at < span[1]; at = g.nextRoom(at+1, span[1], wanted, &c.work) {
 				if labels.test == nil {
 					labels = test.of(g)
 				}
@@ -202,10 +202,11 @@ func (c *Cluster) softSpreadsOf(p *PodInfo) []softSpread {
 			return softSpread{r.counter, r.spread.MaxSkew}, true
 		})
 	}
-	if c.topology.defaults[p.template] == nil {
-		c.topology.defaults[p.template] = c.defaultSpreadsOf(p)
+	if c.topology.countsOf(p).defaults == nil {
+		defaults := c.defaultSpreadsOf(p)
+		c.topology.entryFor(p.template).defaults = defaults
 	}
-	return c.topology.defaults[p.template]
+	return c.topology.countsOf(p).defaults
 }
 
 func (c *Cluster) defaultSpreadsOf(p *PodInfo) (spreads []softSpread) {

@@ -62,6 +62,7 @@ func (c *Cluster) launch(claim *NodeClaim) *ExistingNode {
 		Load: &state.Load{},
 	}
 	n := &ExistingNode{StateNode: host, id: hostIDOf(name), From: claim, Option: option, labels: labels, taints: spec.Taints, initialized: true, launched: true, allocatable: allocatable}
+	n.pods, n.movers = make([]*state.Pod, 0, len(claim.infos)), make([]*PodInfo, 0, len(claim.infos))
 	c.join(n, claim.pool)
 	return n
 }
@@ -70,7 +71,7 @@ func (c *Cluster) launch(claim *NodeClaim) *ExistingNode {
 func (c *Cluster) join(n *ExistingNode, pool int) {
 	g := c.launchedGroups[pool]
 	if g == nil {
-		g = &nodeGroup{pool: pool, launched: true, ownRooms: true}
+		g = &nodeGroup{pool: pool, launched: true}
 		c.groups, c.launchedGroups[pool] = append(c.nodeGroups(), g), g
 	}
 	n.group, n.at = g, len(g.nodes)

@@ -71,7 +71,7 @@ func (m *Move) Goes() bool {
 }
 
 // simulate is Karpenter's simulation for any disruption: the nodes' pods, with the others that wait for a place.
-func (c *Cluster) simulate(nodes []*ExistingNode, o options, moves func(*state.Pod) bool) *Move {
+func (c *Cluster) simulate(nodes []*ExistingNode, o options, reason Reason) *Move {
 	m := &Move{Nodes: nodes}
 	if c.Exhausted() {
 		m.Outcome = Unsimulated
@@ -85,11 +85,10 @@ func (c *Cluster) simulate(nodes []*ExistingNode, o options, moves func(*state.P
 	}
 	var pods []*PodInfo
 	for _, n := range nodes {
-		own := c.podInfos(lo.Filter(n.pods, func(pod *state.Pod, _ int) bool { return moves(pod) }))
-		for _, p := range own {
-			p.candidate = n
-		}
-		pods = append(pods, own...)
+		pods = append(pods, c.moversOn(n)...)
+	}
+	if reason == Drifted {
+		pods = slices.DeleteFunc(pods, func(p *PodInfo) bool { return !c.reschedulable(p.Pod) })
 	}
 	c.work += len(pods)
 	o.without, o.freed, o.held, o.settledOnly = nodes, pools, c.heldIn(pools...), true

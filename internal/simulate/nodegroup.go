@@ -2,7 +2,6 @@ package simulate
 
 import (
 	"iter"
-	"math"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -22,8 +21,7 @@ import (
 type nodeList struct {
 	hosts []state.StateNode
 	names []string
-	// rooms are at most what is free.
-	rooms []room
+	roomIndex
 	// starting is the place of the first node that is not initialized, and leaving has those of the nodes that are going.
 	starting int
 	leaving  []int
@@ -32,30 +30,21 @@ type nodeList struct {
 	measured []atomic.Pointer[measurement]
 }
 
-// room is a node's free CPU and memory. They lie side by side, since most nodes are passed over for those alone.
-type room struct{ cpu, memory int64 }
-
-var closed = room{-1, -1}
-
-func (l *Load) room() room { return room{l.Amounts[catalog.CPU], l.Amounts[catalog.Memory]} }
-
 // nodeGroup is a list with a cluster's changes to it.
 type nodeGroup struct {
 	nodeList
 	// pool is a place in the cluster's pools, or -1.
 	pool  int
 	nodes []*ExistingNode
-	// blocks have at least the most that is free among each roomsPerWork nodes, once a search has passed them all.
-	blocks []room
-	// ownRooms is set once rooms is a copy, and launched on a group of nodes that the simulation made.
-	ownRooms, launched bool
+	// launched is set on a group of nodes that the simulation made.
+	launched bool
 }
 
 func newNodeList(hosts []state.StateNode, r release.Release, earlier *nodeList) *nodeList {
 	// Karpenter waits for a claim that has not launched, and so never counts it as a node.
 	hosts = lo.Filter(hosts, func(host state.StateNode, _ int) bool { return host.Node != nil || host.Claim.ProviderID != "" })
 	slices.SortFunc(hosts, compareHosts)
-	l := &nodeList{hosts: hosts, names: make([]string, len(hosts)), rooms: make([]room, len(hosts)), measured: make([]atomic.Pointer[measurement], len(hosts))}
+	l := &nodeList{hosts: hosts, names: make([]string, len(hosts)), roomIndex: roomIndex{rooms: make([]room, len(hosts))}, measured: make([]atomic.Pointer[measurement], len(hosts))}
 	for at, host := range l.hosts {
 		if l.names[at] = host.Name(); initialized(host) {
 			l.starting, l.rooms[at] = at+1, room{host.Node.CPU - host.Load.CPU, host.Node.Memory - host.Load.Memory}
@@ -202,49 +191,6 @@ func (c *Cluster) Node(name string) *ExistingNode {
 		return c.NodeFor(state.StateNode{Node: node})
 	}
 	return nil
-}
-
-func (g *nodeGroup) setRoom(at int, free room) {
-	if !g.ownRooms {
-		g.rooms, g.ownRooms = slices.Clone(g.rooms), true
-	}
-	if g.rooms[at] = free; at/roomsPerWork < len(g.blocks) {
-		g.blocks[at/roomsPerWork].widen(free)
-	}
-}
-
-func (r *room) widen(other room) {
-	r.cpu, r.memory = max(r.cpu, other.cpu), max(r.memory, other.memory)
-}
-
-func (r room) holds(wanted room) bool { return r.cpu >= wanted.cpu && r.memory >= wanted.memory }
-
-// nextRoom returns the first place in a range whose node may have some room, or else the range's end.
-// A packed pool has long runs of nodes without any, and it passes those a block at a time.
-func (c *Cluster) nextRoom(g *nodeGroup, from, to int, wanted room) int {
-	if from < to && g.rooms[from].holds(wanted) {
-		return from
-	}
-	for len(g.blocks)*roomsPerWork < len(g.rooms) {
-		g.blocks = append(g.blocks, room{math.MaxInt64, math.MaxInt64})
-	}
-	for block := from / roomsPerWork; block*roomsPerWork < to; block++ {
-		if !g.blocks[block].holds(wanted) {
-			continue
-		}
-		start, most := max(block*roomsPerWork, from), closed
-		rooms := g.rooms[start:min((block+1)*roomsPerWork, to)]
-		for i, free := range rooms {
-			if free.holds(wanted) {
-				return start + i
-			}
-			most.widen(free)
-		}
-		if c.work++; len(rooms) == min(roomsPerWork, len(g.rooms)-block*roomsPerWork) {
-			g.blocks[block] = most
-		}
-	}
-	return to
 }
 
 // rank sorts the nodes of the view that are initialized, then those that the simulation launched, then those that are starting.

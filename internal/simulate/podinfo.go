@@ -21,11 +21,25 @@ type PodInfo struct {
 	run, place int32
 	// own are its volumes, which are like the shape's.
 	own *Volumes
-	// candidate is set, for one solve, on a pod of a node that disruption would take.
-	candidate *ExistingNode
+	// counts is kept once the template has any.
+	counts *templateCounts
+	// on is the node that has it among its movers.
+	on *ExistingNode
 }
 
-func (p *PodInfo) fromCandidate() bool { return p.candidate != nil }
+// fromCandidate is for a pod of a solve, which gets a node's movers only if disruption would take that node.
+func (p *PodInfo) fromCandidate() bool { return p.on != nil }
+
+// moversOn returns those of a node's pods that would need another. They are described once, and then follow their pods.
+func (c *Cluster) moversOn(n *ExistingNode) []*PodInfo {
+	if n.movers == nil {
+		n.movers = c.podInfos(lo.Filter(n.pods, func(pod *state.Pod, _ int) bool { return needsRoom(pod) }))
+		for _, p := range n.movers {
+			p.on = n
+		}
+	}
+	return n.movers
+}
 
 func (c *Cluster) podInfo(pod *state.Pod) *PodInfo { return new(c.describe(pod)) }
 

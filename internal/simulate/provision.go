@@ -16,7 +16,7 @@ import (
 // It takes several passes because one counts each claim against the limits as its largest machine.
 func (c *Cluster) Provision(pods []*PodInfo) (pending []*PodInfo) {
 	if c.unplaced(); len(c.moved) == 0 {
-		c.moved = make(map[*state.Pod]*ExistingNode, len(pods))
+		c.moved = make(map[*state.Pod]whereabouts, len(pods))
 	}
 	return c.provision(pods)
 }
@@ -65,7 +65,6 @@ func (c *Cluster) commit(r *Results) (refused []*PodInfo) {
 			continue
 		}
 		n := c.launch(claim)
-		n.pods = slices.Grow(n.pods, len(claim.infos))
 		for _, p := range claim.infos {
 			c.bind(p, n)
 		}

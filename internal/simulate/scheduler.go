@@ -176,13 +176,13 @@ func (s *scheduler) takeOut(pods []*PodInfo) {
 		n.updateRoom()
 	}
 	for _, p := range pods {
-		if slices.ContainsFunc(s.topology.counting[p.template], func(k *counter) bool { return !k.idle }) && !p.Terminating() {
-			n := p.candidate
+		if counts := s.topology.countsOf(p); slices.ContainsFunc(counts.counters, func(k *counter) bool { return !k.idle }) && !p.Terminating() {
+			n := p.on
 			if n == nil {
 				n = s.NodeOf(p.Pod)
 			}
 			if n != nil {
-				s.topology.record(p.template, n, -1, &s.journal)
+				counts.record(n, -1, &s.journal)
 			}
 		}
 	}
@@ -290,7 +290,7 @@ func (s *scheduler) addToExistingNode(p *PodInfo, at step, done *stepProgress) b
 	}
 	s.savedNodes = append(s.savedNodes, savedNode{best, len(best.pods), best.used})
 	best.add(p.Pod, &p.Load)
-	s.topology.record(p.template, best, +1, &s.journal)
+	s.topology.countsOf(p).record(best, +1, &s.journal)
 	s.results.Assignments = append(s.results.Assignments, Assignment{p.Pod, best, p})
 	return true
 }
@@ -299,7 +299,7 @@ func (s *scheduler) appendCursors(cursors []cursor, p *PodInfo) []cursor {
 	groups, wanted := s.groupsFor(p.PodData), p.Load.room()
 	s.work += len(groups) / groupsPerWork
 	for _, g := range groups {
-		if at := s.nextRoom(g, 0, len(g.rooms), wanted); at < len(g.rooms) {
+		if at := g.nextRoom(0, len(g.rooms), wanted, &s.work); at < len(g.rooms) {
 			cursors = append(cursors, cursor{g, at})
 		}
 	}
@@ -311,7 +311,7 @@ func (s *scheduler) appendCursors(cursors []cursor, p *PodInfo) []cursor {
 func (s *scheduler) firstNodeIn(g *nodeGroup, p *PodInfo, at step, cursor *int, best *ExistingNode) *ExistingNode {
 	var labels groupTest
 	for place, wanted := *cursor, p.Load.room(); ; place++ {
-		next := s.nextRoom(g, place, len(g.rooms), wanted)
+		next := g.nextRoom(place, len(g.rooms), wanted, &s.work)
 		if place == *cursor {
 			*cursor = next
 		}
@@ -483,7 +483,7 @@ func (s *scheduler) record(n *NodeClaim, p *PodInfo, to *confinement) {
 	n.infos, n.unsure = append(n.infos, p), n.unsure || to.unsure || p.volumes.Unknown
 	// A stable sort after each pod puts this one first among those that had as many.
 	n.turn = lo.Ternary(len(n.infos) == 1, s.placed, -s.placed)
-	s.topology.recordClaim(p.template, n, &s.journal)
+	s.topology.countsOf(p).recordClaim(n, &s.journal)
 }
 
 // finish turns the pods that are left, and those of claims that cannot launch, into errors.

@@ -94,8 +94,6 @@ func (c *Cluster) Settle() *Settled {
 	if c.Start(); len(c.launched) > 0 {
 		s.end = began.Add(usualBoot)
 	}
-	// Nearly every pod of a loose fleet moves, and maps that grow to that leave several times their size behind.
-	c.moved, c.evictions = withRoom(c.moved, c.view.PodCount()), withRoom(c.evictions, c.view.PodCount())
 	for thorough := false; !c.Exhausted(); {
 		switch {
 		case s.round(thorough):
@@ -110,12 +108,6 @@ func (c *Cluster) Settle() *Settled {
 	}
 	s.Incomplete = true
 	return s.conclude(began)
-}
-
-func withRoom[V any](byPod map[*state.Pod]V, pods int) map[*state.Pod]V {
-	roomy := make(map[*state.Pod]V, pods)
-	maps.Copy(roomy, byPod)
-	return roomy
 }
 
 func (s *settler) conclude(began time.Time) *Settled {
@@ -138,7 +130,7 @@ func (s *settler) replace(n *ExistingNode, explain bool) *Move {
 	if s.poolOf(n).Static() {
 		return s.staticDrift(n)
 	}
-	return s.simulate([]*ExistingNode{n}, options{explain: explain}, s.reschedulable)
+	return s.simulate([]*ExistingNode{n}, options{explain: explain}, Drifted)
 }
 
 // round makes the commands of the first method that has any, in Karpenter's order, and reports whether it did.
@@ -204,7 +196,7 @@ func (s *settler) candidates() (empty, drifted, others []*ExistingNode) {
 
 // eligibility is what a node's candidate allows, kept for as long as that stays the same.
 type eligibility struct {
-	of                  *Candidate
+	known               bool
 	forDrift, forCost   bool
 	driftFrom, costFrom time.Time
 	ratio               float64
@@ -212,8 +204,8 @@ type eligibility struct {
 
 func (s *settler) eligibility(n *ExistingNode) *eligibility {
 	e := &n.eligible
-	if p := s.candidateOf(n); e.of != p {
-		e.of, e.ratio = p, s.savingsRatio(p, s.Price(n))
+	if p := s.candidateOf(n); !e.known {
+		e.known, e.ratio = true, s.savingsRatio(p, s.Price(n))
 		e.driftFrom, e.forDrift = s.eligibleFrom(p, n.group.pool, Drifted)
 		e.costFrom, e.forCost = s.eligibleFrom(p, n.group.pool, Underutilized)
 		s.work += podWork
@@ -279,7 +271,7 @@ func (s *settler) oneByOne(nodes []*ExistingNode, reason Reason, most, patience 
 			break
 		}
 		// An earlier command of this round may have given it pods.
-		if n.candidate == nil || s.stays(attemptKey{n, reason}, patience) || s.budgetLeft(n.group.pool, reason) == 0 {
+		if n.behind || s.stays(attemptKey{n, reason}, patience) || s.budgetLeft(n.group.pool, reason) == 0 {
 			continue
 		}
 		var m *Move
@@ -319,6 +311,12 @@ func (s *settler) apply(m *Move, reason Reason) {
 	bound := s.maxWork
 	s.Allow(ProvisionWork)
 	defer func() { s.maxWork = lo.Ternary(s.maxWork < 0, s.maxWork, bound) }()
+	if s.Commands == 0 {
+		// Most pods of a fleet that is not at rest move, and a map that grows to that leaves several times its size behind.
+		roomy := make(map[*state.Pod]whereabouts, s.view.PodCount())
+		maps.Copy(roomy, s.moved)
+		s.moved = roomy
+	}
 	if s.Commands++; reason != Drifted {
 		s.now = s.now.Add(validation)
 	}
@@ -333,24 +331,29 @@ func (s *settler) apply(m *Move, reason Reason) {
 			s.Removed = append(s.Removed, Removal{Node: n, Reason: reason, Replacements: launched, Pods: n.pods, Done: done})
 		}
 	}
-	evicted, restless := s.remove(m.Nodes...), false
-	for _, pod := range evicted {
-		s.evictions[pod]++
-		restless = restless || s.evictions[pod] > mostEvictions
+	var evicted []*PodInfo
+	for _, n := range m.Nodes {
+		evicted = append(evicted, s.moversOn(n)...)
+		s.remove(n)
+	}
+	restless := false
+	for _, p := range evicted {
+		restless = s.countEviction(p.Pod) > mostEvictions || restless
 	}
 	if restless && m.results != nil {
-		s.followPlan(m, launched)
-		evicted = slices.DeleteFunc(evicted, func(pod *state.Pod) bool { return s.moved[pod] != nil })
+		s.followPlan(m, launched, evicted)
+		evicted = slices.DeleteFunc(evicted, func(p *PodInfo) bool { return s.NodeOf(p.Pod) != nil })
 	}
-	if pending := s.place(s.podInfos(evicted), len(evicted)); len(pending) > 0 {
+	if pending := s.place(evicted, len(evicted)); len(pending) > 0 {
 		s.setPending(append(s.pendingPods(), pending...))
 	}
 }
 
-// followPlan puts a move's pods where Karpenter's simulation did.
-func (s *settler) followPlan(m *Move, launched []*ExistingNode) {
+// followPlan puts a move's evicted pods where Karpenter's simulation did.
+func (s *settler) followPlan(m *Move, launched []*ExistingNode, evicted []*PodInfo) {
+	own := lo.Keyify(evicted)
 	bind := func(p *PodInfo, n *ExistingNode) {
-		if p.fromCandidate() {
+		if lo.HasKey(own, p) {
 			s.bind(p, n)
 		}
 	}

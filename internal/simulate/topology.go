@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strconv"
@@ -19,10 +20,8 @@ import (
 type topology struct {
 	counters map[string]*counter
 	ofOwners map[*antiAffinity]*counter
-	// counting has the counters that count a template's pods.
-	counting map[*state.Template][]*counter
-	// defaults are the spreads that kube-scheduler gives a template's pods.
-	defaults map[*state.Template][]softSpread
+	// byTemplate lacks the templates that nothing counts.
+	byTemplate map[*state.Template]*templateCounts
 	// bySelector are the counters that a new template may belong to.
 	bySelector []*counter
 	// added are the pods that the view lacks, by template, in order of first appearance.
@@ -31,6 +30,28 @@ type topology struct {
 
 	ofView  *antiAffinities
 	ofAdded antiAffinities
+}
+
+// templateCounts are the counters that count a template's pods, and the spreads that kube-scheduler gives them.
+type templateCounts struct {
+	counters []*counter
+	defaults []softSpread
+}
+
+var uncounted = &templateCounts{}
+
+func (t *topology) entryFor(template *state.Template) *templateCounts {
+	if t.byTemplate[template] == nil {
+		t.byTemplate[template] = &templateCounts{}
+	}
+	return t.byTemplate[template]
+}
+
+func (t *topology) countsOf(p *PodInfo) *templateCounts {
+	if p.counts == nil {
+		p.counts = t.byTemplate[p.template]
+	}
+	return cmp.Or(p.counts, uncounted)
 }
 
 // nodeFilter is a spread's policies for taints and node affinity.
@@ -105,7 +126,8 @@ func (c *Cluster) newCounter(k *counter, tolerating *PodData, templates []*state
 }
 
 func (t *topology) include(k *counter, template *state.Template) {
-	t.counting[template], k.exists = append(t.counting[template], k), true
+	counts := t.entryFor(template)
+	counts.counters, k.exists = append(counts.counters, k), true
 }
 
 // countReplicas counts a template's pods of the view. While no pod has moved, questions share that count.
@@ -157,8 +179,8 @@ func (k *counter) nodesVersion(v *view.Reading) uint64 {
 func (c *Cluster) countPods(k *counter, pods iter.Seq[*state.Pod]) {
 	for pod := range pods {
 		c.work += nodeWork
-		n, moved := c.moved[pod]
-		switch {
+		now, moved := c.moved[pod]
+		switch n := now.node; {
 		case pod.Terminating():
 		case n != nil:
 			k.add(n.id, n.labels, n.taints, +1)
@@ -196,8 +218,8 @@ type recorded struct {
 	more    int
 }
 
-func (t *topology) record(template *state.Template, n *ExistingNode, more int, journal *[]recorded) {
-	for _, k := range t.counting[template] {
+func (t *templateCounts) record(n *ExistingNode, more int, journal *[]recorded) {
+	for _, k := range t.counters {
 		if k.idle && journal != nil {
 			continue
 		}
@@ -209,12 +231,12 @@ func (t *topology) record(template *state.Template, n *ExistingNode, more int, j
 
 // recordClaim counts a pod on a claim whose domain may be open yet. Karpenter then takes it to be in
 // none for a spread or an affinity, and in all for an anti-affinity.
-func (t *topology) recordClaim(template *state.Template, n *NodeClaim, journal *[]recorded) {
+func (t *templateCounts) recordClaim(n *NodeClaim, journal *[]recorded) {
 	count := func(k *counter, at spot) {
 		k.addAt(at, +1)
 		*journal = append(*journal, recorded{k, at, +1})
 	}
-	for _, k := range t.counting[template] {
+	for _, k := range t.counters {
 		switch {
 		case k.idle:
 		case k.byHost:

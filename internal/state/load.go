@@ -101,10 +101,14 @@ func (t *tables) unlinkPod(pod *Pod) {
 }
 
 // NewLoad sums some pods, for a node as it might be.
-func NewLoad(pods []*Pod) *Load {
-	load := &Load{Pods: pods}
-	for _, pod := range pods {
+func NewLoad(pods []*Pod) *Load { return noLoad.Extended(pods) }
+
+// Extended is [NewLoad] for pods that start with the load's own.
+func (l *Load) Extended(pods []*Pod) *Load {
+	load := *l
+	for _, pod := range pods[len(l.Pods):] {
 		load.count(pod, +1)
 	}
-	return load
+	load.Pods = slices.Clip(pods)
+	return &load
 }
