@@ -78,7 +78,7 @@ type Stop struct {
 // Fit is the machines that were left when the pool was stopped.
 func (s *Stop) Fit() *Fit {
 	if s.fit == nil {
-		s.fit = s.match.fitOf(s.attempt)
+		s.fit = new(*s.match.fitOf(s.attempt))
 	}
 	return s.fit
 }

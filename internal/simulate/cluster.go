@@ -67,6 +67,7 @@ type Cluster struct {
 	sizes map[int]int
 	// launches is space that each appraisal reuses, as each pass does journal and savedNodes.
 	launches      []Option
+	fitSpace      Fit
 	journal       []recorded
 	savedNodes    []savedNode
 	feasibleSpace [nodesToScore]*ExistingNode

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 )
 
@@ -84,17 +82,13 @@ func (k *counter) countIn(domain string) int {
 	return 0
 }
 
-// add counts a pod on a node, and returns where, or false if the node does not count.
-func (k *counter) add(host hostID, labels map[string]string, taints []corev1.Taint, more int) (spot, bool) {
-	at, counts := spot{host: host}, true
-	if !k.byHost {
-		at.domain, counts = labels[k.key]
-		counts = counts && k.filter.takes(labels, taints)
+// spotOf is where a pod on a node counts, and false if it does not.
+func (k *counter) spotOf(n *ExistingNode) (spot, bool) {
+	if k.byHost {
+		return spot{host: n.id}, true
 	}
-	if counts {
-		k.addAt(at, more)
-	}
-	return at, counts
+	name, labelled := n.domain(k.key)
+	return spot{domain: name}, labelled && k.filter.takes(n.labels, n.taints)
 }
 
 func (k *counter) addAt(at spot, more int) {

@@ -16,41 +16,40 @@ import (
 
 // ExistingNode is a node, or a launched claim, with the pods that are on it in a [Cluster].
 type ExistingNode struct {
-	// StateNode has no claim for a node that no pool made. Its load is as of the view.
-	state.StateNode
-	// From is the claim that the simulation launched it for, as Option. It is nil for a node of the view.
-	From   *NodeClaim
-	Option Option
+	// The fields that settling reads of every node in every round come first.
+	group *nodeGroup
+	at    int
+	// stuck is set on a node that is not initialized, and is overdue.
+	initialized, stuck, leaving, launched, gone, drifted bool
+	// changed is set once its pods differ from the view's, and behind from each change until the candidate has caught up.
+	changed, behind bool
+	eligible        eligibility
 
-	id     hostID
-	labels map[string]string
-	taints []corev1.Taint
+	id hostID
 	// lastDomain is the label that was last looked up.
 	lastDomain struct {
 		key string
 		labelValue
 	}
-	// stuck is set on a node that is not initialized, and is overdue.
-	initialized, stuck, leaving, launched, gone bool
-
-	group *nodeGroup
-	at    int
-	pods  []*state.Pod
-	// movers is nil until [Cluster.moversOn] was asked.
-	movers []*PodInfo
+	labels map[string]string
+	taints []corev1.Taint
 	// used includes the DaemonSets that have yet to start.
 	allocatable, used Load
 	// kept is for the pods of nodes that are leaving, and is part of used.
 	kept Load
+	pods []*state.Pod
+	// movers and candidate are nil until they are needed.
+	movers    []*PodInfo
+	candidate *Candidate
 
-	// changed is set once its pods differ from the view's.
-	changed bool
-	// candidate is nil until it is needed, and behind is set from a change until it is needed again.
-	candidate    *Candidate
-	behind       bool
-	lastPodEvent time.Time
-	drifted      bool
-	eligible     eligibility
+	lastPodEvent                time.Time
+	triedForDrift, triedForCost triedAt
+
+	// StateNode has no claim for a node that no pool made. Its load is as of the view.
+	state.StateNode
+	// From is the claim that the simulation launched it for, as Option. It is nil for a node of the view.
+	From   *NodeClaim
+	Option Option
 }
 
 func registered(host state.StateNode) bool {

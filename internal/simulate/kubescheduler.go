@@ -80,8 +80,10 @@ func (c *Cluster) feasibleNodes(p *PodInfo) (nodes []*ExistingNode) {
 	if p.volumes.Fault != nil && p.Node == "" || p.UsesDRA {
 		return nil
 	}
-	groups, wanted := c.groupsFor(p.PodData), p.Load.room()
-	c.nextToScore += nodesToScore + 1
+	if c.nextToScore += nodesToScore + 1; !c.mayHaveRoom(p.shape) {
+		return nil
+	}
+	groups, wanted, anyRoom := c.groupsFor(p.PodData), p.Load.room(), false
 	c.takeCounts(p.rules, lo.Ternary(len(p.Terms) == 1, p.Terms[0], nil), true)
 	for _, r := range p.rules {
 		if r.kind == Spread && r.byHost && r.until == required {
@@ -97,7 +99,7 @@ func (c *Cluster) feasibleNodes(p *PodInfo) (nodes []*ExistingNode) {
 		for _, span := range [][2]int{{start, len(g.rooms)}, {0, start}} {
 			for at := g.nextRoom(span[0], span[1], wanted, &c.work); at < span[1]; at = g.nextRoom(at+1, span[1], wanted, &c.work) {
 				if labels.test == nil {
-					labels = test.of(g)
+					labels, anyRoom = test.of(g), true
 				}
 				if c.work += nodeWork; !labels.metAt(at) {
 					continue
@@ -113,7 +115,22 @@ func (c *Cluster) feasibleNodes(p *PodInfo) (nodes []*ExistingNode) {
 			}
 		}
 	}
+	p.noRoomAt = lo.Ternary(anyRoom, 0, len(c.launched)+1)
 	return nodes
+}
+
+// mayHaveRoom spares a pod that stays pending a walk over every pool. No node gains room, so only those that have launched since can have any.
+func (c *Cluster) mayHaveRoom(s *shape) bool {
+	if s.noRoomAt == 0 {
+		return true
+	}
+	wanted := s.Load.room()
+	for ; s.noRoomAt <= len(c.launched); s.noRoomAt++ {
+		if n := c.launched[s.noRoomAt-1]; n.group.rooms[n.at].holds(wanted) {
+			return true
+		}
+	}
+	return false
 }
 
 // feasible is for a node with the labels that the pod and its volumes' zones ask for. It returns the rule between pods that is in the way, if one is.
@@ -179,99 +196,5 @@ func addScores(scores []float64, nodes []*ExistingNode, weight float64, normaliz
 	}
 	for i := range nodes {
 		scores[i] += weight * math.Floor(100*normalize(raw[i], least, most))
-	}
-}
-
-// softSpread is a spread that only scores.
-type softSpread struct {
-	*counter
-	maxSkew int32
-}
-
-// defaultSpreads are what kube-scheduler gives the replicas of a workload that has no spread of its own.
-var defaultSpreads = []corev1.TopologySpreadConstraint{{TopologyKey: corev1.LabelHostname, MaxSkew: 3}, {TopologyKey: corev1.LabelTopologyZone, MaxSkew: 5}}
-
-var replicatedKinds = []string{"Deployment", "Rollout", "ReplicaSet", "StatefulSet", "ReplicationController"}
-
-func (c *Cluster) softSpreadsOf(p *PodInfo) []softSpread {
-	if len(p.TopologySpread) > 0 || !slices.Contains(replicatedKinds, p.Workload.Kind) {
-		return lo.FilterMap(p.rules, func(r *rule, _ int) (softSpread, bool) {
-			if r.kind != Spread || r.until == required {
-				return softSpread{}, false
-			}
-			return softSpread{r.counter, r.spread.MaxSkew}, true
-		})
-	}
-	if c.topology.countsOf(p).defaults == nil {
-		defaults := c.defaultSpreadsOf(p)
-		c.topology.entryFor(p.template).defaults = defaults
-	}
-	return c.topology.countsOf(p).defaults
-}
-
-func (c *Cluster) defaultSpreadsOf(p *PodInfo) (spreads []softSpread) {
-	for _, spread := range defaultSpreads {
-		key := spread.TopologyKey + "\x00\x00" + p.Template.Ref()
-		k := c.topology.counters[key]
-		if k == nil {
-			templates := lo.Map(c.view.TemplatesOf(p.Namespace, p.Workload.Name), func(r state.Replicas, _ int) *state.Template { return r.Template })
-			templates = append(templates, lo.Filter(c.topology.addedTemplates, func(t *state.Template, _ int) bool { return t.Namespace == p.Namespace && t.Workload == p.Workload })...)
-			k = c.newCounter(&counter{key: spread.TopologyKey, idle: true}, nil, templates)
-			c.topology.counters[key] = k
-		}
-		spreads = append(spreads, softSpread{k, spread.MaxSkew})
-	}
-	return spreads
-}
-
-// addSpreadScores gives nothing to a node that lacks the label of one of the pod's own spreads.
-func (c *Cluster) addSpreadScores(scores []float64, nodes []*ExistingNode, p *PodInfo) {
-	spreads := c.softSpreadsOf(p)
-	unlabelled := func(n *ExistingNode) bool {
-		return len(p.TopologySpread) > 0 && slices.ContainsFunc(spreads, func(s softSpread) bool { return !s.labels(n) })
-	}
-	if !slices.ContainsFunc(nodes, unlabelled) {
-		addScores(scores, nodes, spreadWeight, fewerThanOthersIsBetter, spreadPenalty(spreads, nodes))
-		return
-	}
-	labelled := slices.DeleteFunc(slices.Clone(nodes), unlabelled)
-	penalty := spreadPenalty(spreads, labelled)
-	raw := lo.Map(labelled, func(n *ExistingNode, _ int) float64 { return penalty(n) })
-	least, most := lo.Min(raw), lo.Max(raw)
-	for i, n := range nodes {
-		if !unlabelled(n) {
-			scores[i] += spreadWeight * lo.Ternary(least == most, 100, math.Floor(100*fewerThanOthersIsBetter(penalty(n), least, most)))
-		}
-	}
-}
-
-func (s softSpread) labels(n *ExistingNode) bool {
-	if s.byHost {
-		return true
-	}
-	_, labelled := n.domain(s.key)
-	return labelled
-}
-
-func spreadPenalty(spreads []softSpread, nodes []*ExistingNode) func(*ExistingNode) float64 {
-	weights := lo.Map(spreads, func(s softSpread, _ int) float64 {
-		if s.byHost {
-			return math.Log(float64(len(nodes) + 2))
-		}
-		domains := make([]string, 0, nodesToScore)
-		for _, n := range nodes {
-			if name, _ := n.domain(s.key); !slices.Contains(domains, name) {
-				domains = append(domains, name)
-			}
-		}
-		return math.Log(float64(len(domains) + 2))
-	})
-	return func(n *ExistingNode) (sum float64) {
-		for i, s := range spreads {
-			if s.labels(n) {
-				sum += float64(s.countOn(n))*weights[i] + float64(s.maxSkew-1)
-			}
-		}
-		return math.Round(sum)
 	}
 }

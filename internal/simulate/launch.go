@@ -20,6 +20,9 @@ type typeKey struct {
 	index   int
 }
 
+// usualLabels is about how many a node has.
+const usualLabels = 28
+
 // launch turns a claim into a node that is ready, of the cheapest machine that it allows. A spot
 // launch weighs capacity too, and may get a dearer one.
 func (c *Cluster) launch(claim *NodeClaim) *ExistingNode {
@@ -29,7 +32,7 @@ func (c *Cluster) launch(claim *NodeClaim) *ExistingNode {
 	selection, assumed := claim.withoutReservations()
 	c.Assumed |= assumed
 	option, offerings := t.cheapest(&selection)
-	labels := map[string]string{}
+	labels := make(map[string]string, usualLabels)
 	var capacity, allocatable Load
 	if len(offerings) == 0 {
 		c.Assumed |= AssumedMachine
@@ -38,7 +41,8 @@ func (c *Cluster) launch(claim *NodeClaim) *ExistingNode {
 	} else {
 		// The cloud picks among zones of one price, so launches take turns.
 		offering := offerings[len(c.launched)%len(offerings)]
-		option.Zone, labels = offering.zone, maps.Clone(c.labelsOfType(t, option.index))
+		option.Zone = offering.zone
+		maps.Copy(labels, c.labelsOfType(t, option.index))
 		addLabels(labels, offering.labels)
 		devices := t.devicesOf(option.index, &claim.load)
 		capacity, allocatable = Load{Amounts: t.Sizes[option.index].Capacity, Devices: devices}, Load{Amounts: t.Sizes[option.index].Allocatable, Devices: devices}

@@ -110,7 +110,7 @@ func (m *Match) extend(step, count int) []attempt {
 	return m.attempts[step]
 }
 
-// fitOf returns a fit that the caller may change.
+// fitOf returns a fit that others share.
 func (m *Match) fitOf(a *attempt) *Fit {
 	f := a.fit.Load()
 	if f == nil {
@@ -120,7 +120,7 @@ func (m *Match) fitOf(a *attempt) *Fit {
 		}
 		a.fit.Store(f)
 	}
-	return new(*f)
+	return f
 }
 
 // Fits reports whether any pool's configuration takes the pod.

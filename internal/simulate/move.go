@@ -83,10 +83,7 @@ func (c *Cluster) simulate(nodes []*ExistingNode, o options, reason Reason) *Mov
 		m.Outcome, m.Stranded = Halted, halting
 		return m
 	}
-	var pods []*PodInfo
-	for _, n := range nodes {
-		pods = append(pods, c.moversOn(n)...)
-	}
+	pods := slices.Concat(lo.Map(nodes, func(n *ExistingNode, _ int) []*PodInfo { return c.moversOn(n) })...)
 	if reason == Drifted {
 		pods = slices.DeleteFunc(pods, func(p *PodInfo) bool { return !c.reschedulable(p.Pod) })
 	}

@@ -1,8 +1,10 @@
 package simulate
 
 import (
+	"cmp"
 	"container/heap"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -23,7 +25,7 @@ func (c *Cluster) Merge(asked func(*Candidate) bool) *Move {
 		before := len(ranked)
 		for _, p := range CandidatesOf(c.view, pool) {
 			if from, eligible := c.eligibleFrom(p, at, Underutilized); eligible && !p.Empty && !from.After(c.now) {
-				ranked = append(ranked, rankedCandidate{p, at, c.ratioIn(at, p)})
+				ranked = append(ranked, rankedCandidate{p, at, rank{c.ratioIn(at, p), p.name}})
 			}
 		}
 		open += min(left[at], len(ranked)-before)
@@ -45,13 +47,26 @@ func (c *Cluster) Merge(asked func(*Candidate) bool) *Move {
 	return c.merge(nodes, len(nodes) < open || len(nodes) == mostMerged)
 }
 
-type rankedCandidate struct {
-	*Candidate
-	pool  int
-	ratio float64
+// rank puts first the nodes that save most for each pod that they disturb.
+type rank struct {
+	savingsRatio float64
+	nodeName     string
 }
 
-// ranking is a heap, since only the first few of thousands are needed: those that save most for each pod that they disturb.
+func (r rank) compare(other rank) int {
+	if r.savingsRatio != other.savingsRatio {
+		return cmp.Compare(other.savingsRatio, r.savingsRatio)
+	}
+	return strings.Compare(r.nodeName, other.nodeName)
+}
+
+type rankedCandidate struct {
+	*Candidate
+	pool int
+	rank
+}
+
+// ranking is a heap, since only the first few of thousands are needed.
 type ranking []rankedCandidate
 
 func (r ranking) Len() int      { return len(r) }
@@ -63,12 +78,7 @@ func (r *ranking) Pop() any {
 	return nil
 }
 
-func (r ranking) Less(i, j int) bool {
-	if r[i].ratio != r[j].ratio {
-		return r[i].ratio > r[j].ratio
-	}
-	return r[i].name < r[j].name
-}
+func (r ranking) Less(i, j int) bool { return r[i].compare(r[j].rank) < 0 }
 
 // keptRatio is a candidate's savings ratio by the prices and overlays of a template.
 type keptRatio struct {
@@ -92,13 +102,17 @@ func (c *Cluster) savingsRatio(p *Candidate, price catalog.Price) float64 {
 	return price.Hourly / p.cost
 }
 
+func (c *Cluster) exemptionsIn(pool int) *PoolExemptions {
+	if c.exemptions[pool].pool == nil {
+		c.exemptions[pool] = ExemptionsIn(c.view, c.pools.pools[pool])
+	}
+	return &c.exemptions[pool]
+}
+
 // eligibleFrom reports whether Karpenter would ever pick a node for a reason, budgets aside, and from when.
 func (c *Cluster) eligibleFrom(p *Candidate, at int, reason Reason) (from time.Time, eligible bool) {
 	pool := c.pools.pools[at]
-	if c.exemptions[at].pool == nil {
-		c.exemptions[at] = ExemptionsIn(c.view, pool)
-	}
-	exempt := c.exemptions[at].Of(p)
+	exempt := c.exemptionsIn(at).Of(p)
 	if reason == Drifted {
 		exempt &= againstDrift
 	}

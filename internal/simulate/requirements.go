@@ -143,7 +143,9 @@ func (t *NodeClaimTemplate) require(f *Fit, wanted requirement.Set) bool {
 	if !f.Requirements.Compatible(wanted, t.WellKnown) {
 		return false
 	}
-	f.Requirements = f.Requirements.And(wanted...)
+	if !implies(f.Requirements, wanted) {
+		f.Requirements = f.Requirements.And(wanted...)
+	}
 	return !slices.ContainsFunc(wanted, func(c requirement.Constraint) bool {
 		return !t.narrowAmong(&f.Selection, f.Requirements.Get(c.Key), f.Requirements)
 	})

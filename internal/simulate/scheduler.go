@@ -125,7 +125,6 @@ func (c *Cluster) solve(pods []*PodInfo, o options) *Results {
 	defer s.restore()
 	s.onlyCandidates = len(o.held) == 0 && lo.EveryBy(pods, (*PodInfo).fromCandidate)
 	s.takeOut(pods)
-	s.results.Assignments = make([]Assignment, 0, min(len(pods), fewPods))
 	s.work += len(o.held) / roomsPerWork
 	queue := slices.DeleteFunc(queueOf(pods), func(p *PodInfo) bool {
 		s.tryHeld(p)
@@ -465,7 +464,8 @@ func (c *Cluster) tryPool(p *PodInfo, at step, a *attempt) (*NodeClaim, StopReas
 		return nil, AtLimit
 	}
 	c.work += fitWork
-	t, f := c.pools.all[a.pool], p.fitOf(a)
+	t, f := c.pools.all[a.pool], &c.fitSpace
+	*f = *p.fitOf(a)
 	if !limits.allows(f) {
 		return nil, AtLimit
 	}

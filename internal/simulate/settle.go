@@ -1,10 +1,8 @@
 package simulate
 
 import (
-	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -67,7 +65,8 @@ type settler struct {
 	*Cluster
 	Settled
 	budgets map[int]*poolBudget
-	tried   map[attemptKey]triedAt
+	// ranked is space that each round reuses.
+	ranked []rankedNode
 	// mergedAt is one more than the commands that had been made when merging last came to nothing.
 	mergedAt int
 	// wake is the first later moment at which something may be possible, and deferred is set when a node was not tried again.
@@ -75,22 +74,22 @@ type settler struct {
 	deferred  bool
 }
 
-type attemptKey struct {
-	node   *ExistingNode
-	reason Reason
-}
-
 // triedAt is when a node was last found to stay, in commands, and when that may change by the clock alone.
 type triedAt struct {
+	known    bool
 	commands int
 	opensAt  time.Time
+}
+
+func (n *ExistingNode) triedFor(reason Reason) *triedAt {
+	return lo.Ternary(reason == Drifted, &n.triedForDrift, &n.triedForCost)
 }
 
 // Settle starts the cluster, and then applies Karpenter's commands until there is none left. Expiry,
 // repair and interruptions are left out: they replace a node with its like.
 func (c *Cluster) Settle() *Settled {
 	began := c.now
-	s := &settler{Cluster: c, budgets: map[int]*poolBudget{}, tried: map[attemptKey]triedAt{}, end: began}
+	s := &settler{Cluster: c, budgets: map[int]*poolBudget{}, end: began}
 	if c.Start(); len(c.launched) > 0 {
 		s.end = began.Add(usualBoot)
 	}
@@ -151,68 +150,6 @@ func (s *settler) round(thorough bool) bool {
 	return made
 }
 
-// candidates are the nodes that nothing holds now, for each method in the order in which it tries them.
-func (s *settler) candidates() (empty, drifted, others []*ExistingNode) {
-	others = make([]*ExistingNode, 0, s.size)
-	for n := range s.Nodes() {
-		s.work++
-		if n.group.pool < 0 || n.leaving || !n.initialized || !n.drifted && s.poolOf(n).Disruption.ConsolidateAfter == nil {
-			continue
-		}
-		e := s.eligibility(n)
-		if n.drifted && e.forDrift && s.due(e.driftFrom) {
-			drifted = append(drifted, n)
-		}
-		switch {
-		case !e.forCost || !s.due(e.costFrom):
-		case n.candidate.Empty:
-			empty = append(empty, n)
-		default:
-			others = append(others, n)
-		}
-	}
-	slices.SortStableFunc(drifted, func(a, b *ExistingNode) int {
-		return cmp.Or(cmp.Compare(min(a.candidate.Movers, 1), min(b.candidate.Movers, 1)), a.candidate.Drift.Since.Compare(b.candidate.Drift.Since))
-	})
-	// The keys lie side by side, since a sort would otherwise visit each node many times.
-	type ranked struct {
-		ratio float64
-		name  string
-		node  *ExistingNode
-	}
-	order := lo.Map(others, func(n *ExistingNode, _ int) ranked { return ranked{n.eligible.ratio, n.candidate.name, n} })
-	slices.SortFunc(order, func(a, b ranked) int {
-		if a.ratio != b.ratio {
-			return cmp.Compare(b.ratio, a.ratio)
-		}
-		return strings.Compare(a.name, b.name)
-	})
-	for i := range order {
-		others[i] = order[i].node
-	}
-	s.work += len(others)
-	return empty, drifted, others
-}
-
-// eligibility is what a node's candidate allows, kept for as long as that stays the same.
-type eligibility struct {
-	known               bool
-	forDrift, forCost   bool
-	driftFrom, costFrom time.Time
-	ratio               float64
-}
-
-func (s *settler) eligibility(n *ExistingNode) *eligibility {
-	e := &n.eligible
-	if p := s.candidateOf(n); !e.known {
-		e.known, e.ratio = true, s.savingsRatio(p, s.Price(n))
-		e.driftFrom, e.forDrift = s.eligibleFrom(p, n.group.pool, Drifted)
-		e.costFrom, e.forCost = s.eligibleFrom(p, n.group.pool, Underutilized)
-		s.work += podWork
-	}
-	return e
-}
-
 // due reports whether a moment has come, and otherwise notes it.
 func (s *settler) due(moment time.Time) bool {
 	if moment.After(s.now) {
@@ -271,7 +208,7 @@ func (s *settler) oneByOne(nodes []*ExistingNode, reason Reason, most, patience 
 			break
 		}
 		// An earlier command of this round may have given it pods.
-		if n.behind || s.stays(attemptKey{n, reason}, patience) || s.budgetLeft(n.group.pool, reason) == 0 {
+		if n.behind || s.stays(n.triedFor(reason), patience) || s.budgetLeft(n.group.pool, reason) == 0 {
 			continue
 		}
 		var m *Move
@@ -285,18 +222,17 @@ func (s *settler) oneByOne(nodes []*ExistingNode, reason Reason, most, patience 
 			made++
 			continue
 		}
-		tried := triedAt{commands: s.Commands, opensAt: lo.FromPtr(m.results).opensAt}
-		s.tried[attemptKey{n, reason}] = tried
+		tried := n.triedFor(reason)
+		*tried = triedAt{known: true, commands: s.Commands, opensAt: lo.FromPtr(m.results).opensAt}
 		s.due(tried.opensAt)
 	}
 	return made > 0
 }
 
 // stays reports a node that need not be tried again yet.
-func (s *settler) stays(key attemptKey, patience int) bool {
-	tried, known := s.tried[key]
+func (s *settler) stays(tried *triedAt, patience int) bool {
 	switch {
-	case !known || s.Commands-tried.commands > patience:
+	case !tried.known || s.Commands-tried.commands > patience:
 		return false
 	case s.Commands > tried.commands:
 		s.deferred = true

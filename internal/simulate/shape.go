@@ -18,6 +18,8 @@ type shape struct {
 	ignored *Ignored
 	// fitting is Fits, once that was asked.
 	fitting Verdict
+	// noRoomAt is one more than how many nodes had launched when none had the room for such a pod.
+	noRoomAt int
 	// stepTests are by node step, and filled on first use.
 	stepTests []*labelTest
 	progress  progress
@@ -64,20 +66,11 @@ func (c *Cluster) shapeOf(pod *state.Pod, volumes *Volumes) *shape {
 	if volumes != noVolumes {
 		return c.findShape(key, volumes)
 	}
-	return c.plainShape(key)
-}
-
-func (c *Cluster) plainShape(key plainKey) *shape {
 	s := c.plainShapes[key]
-	switch {
-	case s != nil:
-		return s
-	case key.template == nil:
-		s = c.newShape(key.needs, nil, noVolumes)
-	default:
-		s = c.findShape(key, noVolumes)
+	if s == nil {
+		s = c.findShape(key, volumes)
+		c.plainShapes[key] = s
 	}
-	c.plainShapes[key] = s
 	return s
 }
 
@@ -87,9 +80,6 @@ func (c *Cluster) findShape(of plainKey, volumes *Volumes) *shape {
 		ruled = c.rulesOf(of.template)
 		c.rules[of.template] = ruled
 	}
-	if len(ruled.rules) == 0 && volumes == noVolumes {
-		return c.plainShape(plainKey{needs: of.needs})
-	}
 	key := shapeKey{needs: of.needs, rules: ruled.key, volumes: volumes.signature, unknown: volumes.Unknown, attachments: len(volumes.attachments)}
 	if volumes.Fault != nil {
 		key.fault = volumes.Fault.Problem
@@ -97,10 +87,12 @@ func (c *Cluster) findShape(of plainKey, volumes *Volumes) *shape {
 	if volumes.Local != nil {
 		key.local = volumes.Local.Volume
 	}
-	if c.shapes[key] == nil {
-		c.shapes[key] = c.newShape(of.needs, ruled.rules, volumes)
+	s := c.shapes[key]
+	if s == nil {
+		s = c.newShape(of.needs, ruled.rules, volumes)
+		c.shapes[key] = s
 	}
-	return c.shapes[key]
+	return s
 }
 
 func (c *Cluster) newShape(needs *state.Needs, rules []*rule, volumes *Volumes) *shape {

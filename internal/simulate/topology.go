@@ -177,19 +177,24 @@ func (k *counter) nodesVersion(v *view.Reading) uint64 {
 }
 
 func (c *Cluster) countPods(k *counter, pods iter.Seq[*state.Pod]) {
+	count := func(n *ExistingNode) {
+		if at, counts := k.spotOf(n); counts {
+			k.addAt(at, +1)
+		}
+	}
 	for pod := range pods {
 		c.work += nodeWork
 		now, moved := c.moved[pod]
 		switch n := now.node; {
 		case pod.Terminating():
 		case n != nil:
-			k.add(n.id, n.labels, n.taints, +1)
+			count(n)
 		case moved || pod.Node == "":
 		case k.byHost:
-			k.add(hostIDOf(pod.Node), nil, nil, +1)
+			k.addAt(spot{host: hostIDOf(pod.Node)}, +1)
 		default:
 			if node := c.view.Node(pod.Node); node != nil {
-				k.add(0, node.Labels, node.Taints, +1)
+				count(&ExistingNode{labels: node.Labels, taints: node.Taints})
 			}
 		}
 	}
@@ -223,7 +228,11 @@ func (t *templateCounts) record(n *ExistingNode, more int, journal *[]recorded) 
 		if k.idle && journal != nil {
 			continue
 		}
-		if at, counted := k.add(n.id, n.labels, n.taints, more); counted && journal != nil {
+		at, counts := k.spotOf(n)
+		if !counts {
+			continue
+		}
+		if k.addAt(at, more); journal != nil {
 			*journal = append(*journal, recorded{k, at, more})
 		}
 	}
