@@ -20,6 +20,7 @@ type Move struct {
 	Replacements []*NodeClaim
 	Left         []*state.Pod
 	// Stranded are the pods that would get no node. For Halted, they are on another node that is being deleted.
+	// A move that goes has some if Karpenter loses count of their spread.
 	Stranded []PodError
 	// Unready is the claim of a node that would get a pod, and is not initialized.
 	Unready *karpenter.Claim

@@ -44,7 +44,7 @@ func (c *Cluster) Merge(asked func(*Candidate) bool) *Move {
 		return nil
 	}
 	nodes := lo.Map(picked, func(p *Candidate, _ int) *ExistingNode { return c.NodeFor(p.StateNode) })
-	return c.merge(nodes, len(nodes) < open || len(nodes) == mostMerged)
+	return c.withStranded(c.merge(nodes, len(nodes) < open || len(nodes) == mostMerged), Underutilized)
 }
 
 // rank puts first the nodes that save most for each pod that they disturb.
@@ -135,7 +135,7 @@ func (c *Cluster) merge(nodes []*ExistingNode, ofMany bool) (best *Move) {
 	for fewest, most := 2, len(nodes); fewest <= most && !c.Exhausted(); {
 		// Where all go together, as they do in a large and loose fleet, one try shows it.
 		count := lo.Ternary(ofMany && most == len(nodes), most, (fewest+most)/2)
-		if m := c.consolidate(nodes[:count], options{quietAt: c.now, mostClaims: 1}); m.Goes() {
+		if m := c.consolidate(nodes[:count], options{quietAt: c.now, mostClaims: 1, recounts: anyOfView(nodes[:count]...)}); m.Goes() {
 			best, fewest = m, count+1
 		} else {
 			most = count - 1

@@ -7,7 +7,8 @@ import (
 
 // When Karpenter drops a pod's required term, or lets it tolerate PreferNoSchedule, it takes the pod's
 // spreads for new ones. It counts those from the cluster, without the pods that the pass has placed so
-// far, and so can plan nodes that break a hard spread. It does launch them; kube-scheduler keeps the spread.
+// far, and so can plan nodes that break a hard spread. It does launch them, and disrupts nodes
+// on such a plan; kube-scheduler keeps the spread.
 
 // recounted returns a pod with the spreads that Karpenter goes by at a step.
 func (s *scheduler) recounted(p *PodInfo, at step) *PodInfo {
@@ -19,15 +20,13 @@ func (s *scheduler) recounted(p *PodInfo, at step) *PodInfo {
 	data.Terms, relaxed.rules = data.Terms[ask.term:], slices.Clone(p.rules)
 	differs := false
 	for i, r := range p.rules {
-		if r.kind != Spread {
+		if r.kind != Spread || r.until <= at.number {
 			continue
 		}
 		relaxed.rules[i] = new(*r)
 		k := s.peerCounter(&data, r.podRule, r.peers, fmt.Sprint("\x00", ask.term, ask.lenient))
-		if relaxed.rules[i].counter, k.idle = k, false; !slices.Contains(s.awake, k) {
-			s.awake = append(s.awake, k)
-		}
-		differs = differs || k.total != r.total
+		s.wake(k)
+		relaxed.rules[i].counter, differs = k, differs || k.total != r.total
 	}
 	if !differs {
 		return p
@@ -35,4 +34,34 @@ func (s *scheduler) recounted(p *PodInfo, at step) *PodInfo {
 	other := *p
 	other.shape = &relaxed
 	return &other
+}
+
+// wake has a pass keep up a counter, which like all others leaves out the pods that are to be placed.
+func (s *scheduler) wake(k *counter) {
+	if slices.Contains(s.awake, k) {
+		return
+	}
+	k.idle, s.awake = false, append(s.awake, k)
+	only := templateCounts{counters: []*counter{k}}
+	for _, p := range s.pods {
+		if slices.Contains(s.topology.countsOf(p).counters, k) {
+			s.takeOutOf(&only, p)
+		}
+	}
+}
+
+// withStranded adds to a move that goes the pods for which only a lost count found a place.
+func (c *Cluster) withStranded(m *Move, reason Reason) *Move {
+	if !m.Goes() || !m.results.Recounted {
+		return m
+	}
+	if kept := c.simulate(m.Nodes, options{}, reason); kept.Outcome == Stranded {
+		m.Stranded = kept.Stranded
+	}
+	return m
+}
+
+// anyOfView reports whether settling may follow a lost count for some nodes. For those that it has launched, that could go on without end.
+func anyOfView(nodes ...*ExistingNode) bool {
+	return slices.ContainsFunc(nodes, func(n *ExistingNode) bool { return !n.launched })
 }

@@ -68,6 +68,7 @@ type scheduler struct {
 	*Cluster
 	options
 	pass    int
+	pods    []*PodInfo
 	results Results
 	// placed counts the pods that have a place.
 	placed int
@@ -121,10 +122,10 @@ func (c *Cluster) Solve(pods []*state.Pod) *Results {
 
 func (c *Cluster) solve(pods []*PodInfo, o options) *Results {
 	c.passes++
-	s := &scheduler{Cluster: c, options: o, pass: c.passes, savedLimits: map[int]*Limits{}}
+	s := &scheduler{Cluster: c, options: o, pass: c.passes, pods: pods, savedLimits: map[int]*Limits{}}
 	defer s.restore()
 	s.onlyCandidates = len(o.held) == 0 && lo.EveryBy(pods, (*PodInfo).fromCandidate)
-	s.takeOut(pods)
+	s.takeOut()
 	s.work += len(o.held) / roomsPerWork
 	queue := slices.DeleteFunc(queueOf(pods), func(p *PodInfo) bool {
 		s.tryHeld(p)
@@ -165,7 +166,7 @@ func largestFirst(a, b *PodInfo) int {
 }
 
 // takeOut removes the candidates from the nodes and the limits, and the pods from the counts.
-func (s *scheduler) takeOut(pods []*PodInfo) {
+func (s *scheduler) takeOut() {
 	for _, n := range s.without {
 		// A pool that is past a limit gets no claim created, whatever the pass plans.
 		if _, passed := s.savedLimitsOf(n.group.pool).Passed(); !passed {
@@ -174,16 +175,20 @@ func (s *scheduler) takeOut(pods []*PodInfo) {
 		n.gone, s.gone[n.Node] = true, true
 		n.updateRoom()
 	}
-	for _, p := range pods {
-		if counts := s.topology.countsOf(p); slices.ContainsFunc(counts.counters, func(k *counter) bool { return !k.idle }) && !p.Terminating() {
-			n := p.on
-			if n == nil {
-				n = s.NodeOf(p.Pod)
-			}
-			if n != nil {
-				counts.record(n, -1, &s.journal)
-			}
+	for _, p := range s.pods {
+		if counts := s.topology.countsOf(p); slices.ContainsFunc(counts.counters, func(k *counter) bool { return !k.idle }) {
+			s.takeOutOf(counts, p)
 		}
+	}
+}
+
+func (s *scheduler) takeOutOf(counts *templateCounts, p *PodInfo) {
+	n := p.on
+	if n == nil {
+		n = s.NodeOf(p.Pod)
+	}
+	if n != nil && !p.Terminating() {
+		counts.record(n, -1, &s.journal)
 	}
 }
 

@@ -129,7 +129,7 @@ func (s *settler) replace(n *ExistingNode, explain bool) *Move {
 	if s.poolOf(n).Static() {
 		return s.staticDrift(n)
 	}
-	return s.simulate([]*ExistingNode{n}, options{explain: explain}, Drifted)
+	return s.simulate([]*ExistingNode{n}, options{explain: explain, recounts: anyOfView(n)}, Drifted)
 }
 
 // round makes the commands of the first method that has any, in Karpenter's order, and reports whether it did.
@@ -215,7 +215,7 @@ func (s *settler) oneByOne(nodes []*ExistingNode, reason Reason, most, patience 
 		if reason == Drifted {
 			m = s.replace(n, false)
 		} else {
-			m = s.consolidate([]*ExistingNode{n}, options{quietAt: s.now, mostClaims: 1})
+			m = s.consolidate([]*ExistingNode{n}, options{quietAt: s.now, mostClaims: 1, recounts: anyOfView(n)})
 		}
 		if m.Goes() {
 			s.apply(m, reason)
@@ -276,7 +276,7 @@ func (s *settler) apply(m *Move, reason Reason) {
 	for _, p := range evicted {
 		restless = s.countEviction(p.Pod) > mostEvictions || restless
 	}
-	if restless && m.results != nil {
+	if restless && m.results != nil && !m.results.Recounted {
 		s.followPlan(m, launched, evicted)
 		evicted = slices.DeleteFunc(evicted, func(p *PodInfo) bool { return s.NodeOf(p.Pod) != nil })
 	}

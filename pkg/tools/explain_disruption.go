@@ -8,7 +8,6 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/termination"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
@@ -99,7 +98,7 @@ func explainDisruption(q *question, arguments disruptionArguments) (*disruptionA
 	if review.Unsimulated > 0 {
 		a.note("Where the pods would go was worked out for the emptiest nodes, and not for %d more: ask about one with node.", review.Unsimulated)
 	}
-	a.Notes = append(a.Notes, diagnose.SpellAssumptions(review.Assumed)...)
+	a.Notes = append(a.Notes, review.Notes()...)
 	if scope.elsewhere > 0 {
 		a.note("%s %s pending or on nodes that Karpenter does not manage.", text.Count(scope.elsewhere, "pod"), text.Verb(scope.elsewhere, "is", "are"))
 	}

@@ -111,7 +111,7 @@ func (scope *disruptionScope) failingProtection(q *question, pools []*karpenter.
 	}
 	isPresent := func(template *state.Template) bool { return present[template] }
 	return slices.Concat(
-		protection.OfWorkloads(q.View, lo.Filter(q.Templates(""), func(r state.Replicas, _ int) bool { return present[r.Template] }), isPresent),
+		protection.OfWorkloads(q.View, q.Templates(""), isPresent),
 		protection.OfPools(q.View, pools),
 		protection.OfNodes(q.View, pools, func(host state.StateNode) bool { return claims[host.Claim] }),
 		protection.Overridden(q.View, scope.hosts, isPresent))

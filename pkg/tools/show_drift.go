@@ -182,6 +182,7 @@ func (a *driftAnswer) qualify(q *question, replacement drift.Replacement) {
 	if n := replacement.Unsimulated; n > 0 {
 		a.note("%s may be blocked too: where the pods would go was not worked out. Ask explain_disruption about one node.", text.Count(n, "node"))
 	}
+	a.Notes = append(a.Notes, replacement.Notes...)
 	if n := replacement.Forced; n > 0 {
 		a.note("PDBs and do-not-disrupt do not hold %s with a terminationGracePeriod: the pods are deleted when it runs out.", text.Count(n, "drifted node"))
 	}

@@ -74,3 +74,19 @@ func TestANodeThatIsFreeToGoStrandsNoPod(t *testing.T) {
 	assert.Greater(t, free, seeds, "too few nodes are free to go to show anything")
 	assert.Greater(t, stranding, seeds/2, "too few nodes strand a pod to show anything")
 }
+
+// With a PreferNoSchedule taint on any pool, Karpenter plans two pods of a spread by host onto one node.
+func TestANodeThatGoesOnALostCountNamesThePodThatItStrands(t *testing.T) {
+	s := newSketch(t)
+	s.pool("web", `{spec: {limits: {cpu: "8"}}, status: {resources: {cpu: "8"}}}`)
+	s.pool("spare", `{spec: {limits: {cpu: "0"}, template: {spec: {taints: [{key: spare, effect: PreferNoSchedule}]}}}}`)
+	s.host("web-0", sketchDrifted("AMIDrift"))
+	s.machine("web-0", "m6i.2xlarge", "on-demand", 8)
+	for _, name := range []string{"shop-1", "shop-2"} {
+		s.pod(name, "web-0", "3", `spec: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: shop}}}]}`)
+	}
+	box := s.open()
+	for _, tool := range []string{"explain_disruption", "show_drift"} {
+		assert.Contains(t, mustCall(t, box, tool).Text, "Pod apps/shop-2 may stay pending once node web-0 goes", tool)
+	}
+}

@@ -2,11 +2,14 @@ package disruption
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/samber/lo"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/simulate"
+	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/internal/view"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -40,7 +43,7 @@ func simulateApart[T any](r *Review, run func(*simulate.Cluster) T) (wait func()
 	}
 	return func() T {
 		s := done()
-		r.Assumed |= s.assumed
+		r.assumed |= s.assumed
 		return s.result
 	}
 }
@@ -72,7 +75,7 @@ func (r *Review) checkMoves() {
 	for _, s := range forDrift {
 		m.checkDrift(s)
 	}
-	r.Assumed |= m.cluster.Assumed
+	r.assumed |= m.cluster.Assumed
 	finishConsolidation()
 	for _, group := range m.groups.all {
 		r.report(group.describe(r.view), &group.tally)
@@ -108,7 +111,24 @@ func (m *mover) checkDrift(s *Status) {
 		s.ForDrift.Unknown = true
 	default:
 	}
+	m.noteStranding(move.Move)
 	m.groups.add(m.Review, s, move, false, true)
+}
+
+func (r *Review) noteStranding(m *simulate.Move) {
+	if r.stranding == nil && m.Goes() && len(m.Stranded) > 0 {
+		r.stranding = m
+	}
+}
+
+// Notes qualify what the simulation found.
+func (r *Review) Notes() []string {
+	notes := diagnose.SpellAssumptions(r.assumed)
+	if m := r.stranding; m != nil {
+		pod := m.Stranded[0].Pod
+		notes = append(notes, fmt.Sprintf("Pod %s may stay pending once node %s goes. Karpenter loses count of its topology spread when it relaxes the pod, and plans a place that breaks the spread; it has no other.", text.Value(pod.Key()), text.Value(pod.Node)))
+	}
+	return notes
 }
 
 // startConsolidation has nodes tried one by one, and several at once, while the caller looks at drift.
@@ -170,6 +190,7 @@ func (m *mover) noteConsolidation(all []appraisal, merged *simulate.Move) {
 		if s.Move == nil {
 			m.Unsimulated++
 		} else {
+			m.noteStranding(s.Move.Move)
 			m.groups.add(m.Review, s, s.Move, true, false)
 		}
 	}

@@ -35,11 +35,12 @@ type Review struct {
 	Hosts    []Status
 	// Unsimulated counts the hosts for which the work that one question may take ran out.
 	Unsimulated int
-	// Assumed is what the simulation took for granted.
-	Assumed simulate.Assumptions
 
-	view  *diagnose.View
-	depth Depth
+	// assumed is what the simulation took for granted, and stranding has the first move that goes although a pod would get no node.
+	assumed   simulate.Assumptions
+	stranding *simulate.Move
+	view      *diagnose.View
+	depth     Depth
 	// pools groups the hosts that are not leaving.
 	pools    []poolHosts
 	settings []*sharedSetting

@@ -35,6 +35,8 @@ type Replacement struct {
 	Unmarked, Forced int
 	// Unsimulated counts those for which it was not worked out where the pods would go.
 	Unsimulated int
+	// Notes qualify what the simulation found.
+	Notes []string
 }
 
 // stuckAfter is how long a deleted node may take to go before replacement no longer counts as moving.
@@ -56,7 +58,7 @@ func ReplacementOf(v *diagnose.View, pools []*karpenter.Pool) Replacement {
 		r.Unmarked += sortingOf(v, pool).unmarked
 	}
 	review := disruption.Examine(v, r.Hosts, disruption.DriftOnly)
-	r.Blockers, r.Unsimulated = review.Findings, review.Unsimulated
+	r.Blockers, r.Unsimulated, r.Notes = review.Findings, review.Unsimulated, review.Notes()
 	statuses := review.Hosts
 	for i := range r.Pools {
 		progress := &r.Pools[i]

@@ -109,7 +109,7 @@ func (t *trial) affectsPlacement() bool {
 func (t *trial) forecast() {
 	unchanged := t.startBaseline()
 	f := &forecast{trial: t, cluster: t.newCluster(t.after)}
-	if t.simulated = true; f.changesNothing() {
+	if f.changesNothing() {
 		t.unchanged = unchanged()
 		f.settled = f.unchanged.Settled
 		f.sumUp(f.unchanged.moved, f.unchanged.last)

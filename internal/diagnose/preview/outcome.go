@@ -50,7 +50,6 @@ type Outcome struct {
 	unplaced int
 	// unadvertised counts those that would get a machine whose accelerators nothing advertises.
 	unadvertised int
-	simulated    bool
 	// firstCause is why the first of the pending workloads gets no node.
 	firstCause string
 	// leaving counts nodes that would go though none can be named, or though they drifted before.

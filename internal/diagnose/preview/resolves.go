@@ -83,7 +83,7 @@ func (t *trial) findResolved() {
 	compare(nodeclass.Findings)
 	t.resolveDrift()
 	t.resolveStall()
-	if !t.simulated {
+	if t.unchanged == nil {
 		return
 	}
 	compare(func(v *diagnose.View) []finding.Finding {

@@ -65,9 +65,9 @@ func (t *trial) sayNoNode() string {
 	switch {
 	case len(t.doubted) == 0 && t.changesNothing():
 		return "No change: the cluster has this already"
-	case t.simulated && t.Fleet == nil:
+	case t.unchanged != nil && t.Fleet == nil:
 		return "No node would drift; what consolidation would do is unknown, since part of the cluster was not read"
-	case t.simulated && t.Fleet.Incomplete:
+	case t.unchanged != nil && t.Fleet.Incomplete:
 		return "No node would drift; what consolidation would do is known only in part"
 	case len(t.AlreadyDrifted) > 0:
 		return "No node would be replaced but those that have drifted already"

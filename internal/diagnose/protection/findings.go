@@ -95,7 +95,10 @@ func OfWorkloads(v *diagnose.View, templates []state.Replicas, wanted func(*stat
 	last := ""
 	for _, replicas := range templates {
 		// A DaemonSet's pod that opts out would keep every node.
-		if ignored := OnPods(v, replicas.Template); ignored.Reason != 0 && !replicas.Daemon && !replicas.Mirror && replicas.Ref() != last && wanted(replicas.Template) {
+		if !wanted(replicas.Template) || replicas.Daemon || replicas.Mirror {
+			continue
+		}
+		if ignored := OnPods(v, replicas.Template); ignored.Reason != 0 && replicas.Ref() != last {
 			groups, last = add(groups, ignored, replicas.Template), replicas.Ref()
 		}
 	}

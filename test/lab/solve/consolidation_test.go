@@ -79,11 +79,15 @@ func fleet(t *testing.T, number int) *generated {
 	}
 	settled := len(g.objects)
 	g.addPending(20)
-	k := g.karpenter(t)
-	results, err := k.provisioner.Schedule(k.ctx)
-	require.NoError(t, err)
-	stays := lo.MapKeys(results.PodErrors, func(_ error, pod *corev1.Pod) string { return pod.Name })
-	g.objects = append(g.objects[:settled], lo.Filter(g.objects[settled:], func(pod client.Object, _ int) bool { return stays[pod.GetName()] != nil })...)
+	// Without the pods that got a place, others get one.
+	for before := 0; len(g.objects) != before; {
+		k := g.karpenter(t)
+		results, err := k.provisioner.Schedule(k.ctx)
+		require.NoError(t, err)
+		stays := lo.MapKeys(results.PodErrors, func(_ error, pod *corev1.Pod) string { return pod.Name })
+		before = len(g.objects)
+		g.objects = append(g.objects[:settled], lo.Filter(g.objects[settled:], func(pod client.Object, _ int) bool { return stays[pod.GetName()] != nil })...)
+	}
 	return g
 }
 
