@@ -10,7 +10,6 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/release"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
-	"github.com/karpentermcp/karpenter-mcp/internal/view"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
@@ -42,6 +41,8 @@ type Candidate struct {
 	notReady, instanceTerminating, doNotConsolidate bool
 	// capacity is what it adds to its pool's usage.
 	capacity room
+	// kinds has one of each sort of the movers.
+	kinds []*state.Pod
 	// suited is the last template that was found to take all of its kinds.
 	suited atomic.Pointer[NodeClaimTemplate]
 	// openIn is the last set that had none of its guards.
@@ -56,9 +57,7 @@ type podSummary struct {
 	OptOuts []*state.Pod
 
 	// cost is that of evicting the pods, and 1 for the node.
-	cost float64
-	// kinds has one of each sort of the movers.
-	kinds    []*state.Pod
+	cost     float64
 	guards   []guard
 	overlaps []overlap
 }
@@ -81,11 +80,18 @@ func (p *Candidate) Initialized(nodesRead bool) bool {
 }
 
 func (b *rulebook) candidate(c *state.Cluster, host state.StateNode) *Candidate {
-	return b.candidateAfter(c, host, podSummary{cost: 1}, host.Load.Pods)
+	p := b.withoutPods(host)
+	p.kinds = make([]*state.Pod, 0, max(len(host.Load.Pods)-host.Load.Daemons, 0))
+	for _, pod := range host.Load.Pods {
+		if last := len(p.kinds) - 1; needsRoom(pod) && (last < 0 || p.kinds[last].Needs != pod.Needs || len(pod.Volumes()) != len(p.kinds[last].Volumes())) {
+			p.kinds = append(p.kinds, pod)
+		}
+	}
+	b.addPods(c, p, host.Load.Pods, nil)
+	return p
 }
 
-// candidateAfter takes a summary of a host's first pods, and the others. It appends to the summary's lists.
-func (b *rulebook) candidateAfter(c *state.Cluster, host state.StateNode, first podSummary, others []*state.Pod) *Candidate {
+func (b *rulebook) withoutPods(host state.StateNode) *Candidate {
 	claim := host.Claim
 	initialized := claim.Conditions.Get(karpenter.ConditionInitialized)
 	p := &Candidate{
@@ -93,7 +99,7 @@ func (b *rulebook) candidateAfter(c *state.Cluster, host state.StateNode, first 
 		Leaving: leaving(host, b.release),
 		name:    host.Name(), pool: host.PoolLabel(),
 		ClaimInitialized: initialized.True(), instanceTerminating: claim.Conditions.Get(karpenter.ConditionInstanceTerminating).True(),
-		OptsOut: nodeOptsOut(b.release, host), HasGracePeriod: claim.TerminationGracePeriod != nil, QuietSince: claim.LastPodEvent, podSummary: first,
+		OptsOut: nodeOptsOut(b.release, host), HasGracePeriod: claim.TerminationGracePeriod != nil, QuietSince: claim.LastPodEvent, podSummary: podSummary{cost: 1},
 	}
 	p.capacity = room{capacityOf(host, corev1.ResourceCPU), capacityOf(host, corev1.ResourceMemory)}
 	p.Lifetime = LifetimeOf(claim)
@@ -107,25 +113,25 @@ func (b *rulebook) candidateAfter(c *state.Cluster, host state.StateNode, first 
 		p.NodeInitialized, p.notReady, p.doNotConsolidate = node.Initialized, !node.Ready, node.Annotations[DoNotConsolidate] == "true"
 		p.Fullness = max(float64(host.Load.CPU)/float64(max(node.CPU, 1)), float64(host.Load.Memory)/float64(max(node.Memory, 1)))
 	}
-	p.kinds = slices.Grow(p.kinds, len(others))
-	for _, pod := range others {
+	return p
+}
+
+// addPods notes every PDB, or only some closed ones for a candidate that does not outlast their status.
+func (b *rulebook) addPods(c *state.Cluster, p *Candidate, pods []*state.Pod, only *closedSet) {
+	for _, pod := range pods {
 		rules := b.rulesOf(c, pod.Template)
 		if needsRoom(pod) {
 			p.Movers++
 			p.cost += rules.cost
-			if last := len(p.kinds) - 1; last < 0 || p.kinds[last].Needs != pod.Needs || len(pod.Volumes()) != len(p.kinds[last].Volumes()) {
-				p.kinds = append(p.kinds, pod)
-			}
 		}
 		if !pod.Terminating() {
-			p.note(pod, rules)
+			p.note(pod, rules, only)
 		}
 	}
 	p.Empty = !b.blind && (p.Movers == 0 || b.release.Has(release.EmptyByCost) && p.cost <= 1)
-	return p
 }
 
-func (p *podSummary) note(pod *state.Pod, rules *podRules) {
+func (p *Candidate) note(pod *state.Pod, rules *podRules, only *closedSet) {
 	if rules.optsOut {
 		p.OptOuts = append(p.OptOuts, pod)
 	}
@@ -134,6 +140,9 @@ func (p *podSummary) note(pod *state.Pod, rules *podRules) {
 		p.overlaps = append(p.overlaps, overlap{rules.pdbs, pod})
 	}
 	for _, pdb := range rules.pdbs {
+		if only != nil && !only.has[pdb] {
+			continue
+		}
 		// Replicas lie side by side, and a ready one is held whenever any other is.
 		if last := len(p.guards) - 1; last >= 0 && p.guards[last].pdb == pdb && p.guards[last].shared == shared && p.guards[last].pod.Ready {
 			continue
@@ -193,80 +202,36 @@ func quietUntil(since time.Time, pool *karpenter.Pool) time.Time {
 	return since.Add(*pool.Disruption.ConsolidateAfter)
 }
 
-// Exemptions is a set of the settings and states that keep Karpenter from looking at a node.
-type Exemptions uint8
-
-// The exemptions.
-const (
-	NotInitialized Exemptions = 1 << iota
-	ClassGone
-	InStaticPool
-	ConsolidateNever
-	OnlyWhenEmpty
-	DoNotConsolidateSet
-
-	// againstDrift are those that hold for drift too.
-	againstDrift = NotInitialized | ClassGone
-)
-
-// PoolExemptions tells those of a pool's nodes.
-type PoolExemptions struct {
-	view *view.Reading
-	pool *karpenter.Pool
-	// ofAll hold for every node.
-	ofAll Exemptions
-}
-
-// ExemptionsIn is for a pool that has a node to ask about.
-func ExemptionsIn(v *view.Reading, pool *karpenter.Pool) PoolExemptions {
-	e := PoolExemptions{view: v, pool: pool}
-	e.ofAll.add(ClassGone, pool.Template.Class.Name != "" && v.ClassOf(pool) == nil && v.Read(karpenter.KindNodeClass))
-	e.ofAll.add(InStaticPool, pool.Static())
-	e.ofAll.add(ConsolidateNever, !pool.Static() && pool.Disruption.ConsolidateAfter == nil)
-	return e
-}
-
-// Of returns those of one node.
-func (e *PoolExemptions) Of(p *Candidate) Exemptions {
-	all, settings := e.ofAll, &e.pool.Disruption
-	if all.add(NotInitialized, !p.Initialized(e.view.Read(karpenter.KindNode))); e.pool.Static() {
-		return all
-	}
-	// A Provisioner that sets nothing reads as both, and the first says it all.
-	all.add(OnlyWhenEmpty, settings.Policy == karpenter.WhenEmpty && !p.Empty && (e.pool.Label() != karpenter.LabelProvisioner || settings.ConsolidateAfter != nil))
-	all.add(DoNotConsolidateSet, p.doNotConsolidate && settings.Policy != karpenter.WhenEmpty && e.view.Has(release.OldOptOuts))
-	return all
-}
-
-func (e *Exemptions) add(exemption Exemptions, holds bool) {
-	if holds {
-		*e |= exemption
-	}
-}
-
 // candidateOf describes a node with the pods that are on it now.
 func (c *Cluster) candidateOf(n *ExistingNode) *Candidate {
 	switch {
 	case n.behind:
-		// A node that keeps its candidate has only gained pods since.
-		first, load := podSummary{cost: 1}, &state.Load{}
-		if n.candidate != nil {
-			first, load = n.candidate.podSummary, n.candidate.Load
-		}
-		if load == n.Load {
-			// The view's lists are shared.
-			first.OptOuts, first.kinds, first.guards, first.overlaps = slices.Clip(first.OptOuts), slices.Clip(first.kinds), slices.Clip(first.guards), slices.Clip(first.overlaps)
-		}
-		gained := n.pods[len(load.Pods):]
-		n.candidate = rulebookOf(c.view).candidateAfter(c.view.Cluster, state.StateNode{Claim: n.Claim, Node: n.Node, Load: load.Extended(n.pods)}, first, gained)
-		n.candidate.QuietSince, n.candidate.ClaimInitialized = n.lastPodEvent, n.initialized
-		n.candidate.NodeInitialized = n.initialized && !c.view.Unread(karpenter.KindNode)
-		n.behind, n.eligible.known = false, false
-		c.work += len(gained)
+		c.catchUp(n)
 	case n.candidate == nil:
 		n.candidate = CandidateOf(c.view, n.StateNode)
 	}
 	return n.candidate
+}
+
+// catchUp adds to a node's candidate the pods that it has gained; one that loses a pod loses its candidate.
+// The result is the cluster's own, and has only what decides whether and when the node may go.
+func (c *Cluster) catchUp(n *ExistingNode) {
+	book, closed, p := rulebookOf(c.view), closedPDBs(c.view.Cluster), n.candidate
+	if p == nil || p.Load == n.Load {
+		own := book.withoutPods(state.StateNode{Claim: n.Claim, Node: n.Node, Load: &state.Load{}})
+		if p != nil {
+			own.podSummary = podSummary{Movers: p.Movers, cost: p.cost, OptOuts: slices.Clip(p.OptOuts), overlaps: slices.Clip(p.overlaps), guards: slices.Clone(closed.guardsOf(p))}
+			*own.Load = *p.Load
+		}
+		p = own
+	}
+	gained := n.pods[len(p.Load.Pods):]
+	book.addPods(c.view.Cluster, p, gained, closed)
+	p.Load.Extend(n.pods)
+	p.openIn.Store(nil)
+	p.QuietSince, p.ClaimInitialized, p.NodeInitialized = n.lastPodEvent, n.initialized, n.initialized && !c.view.Unread(karpenter.KindNode)
+	n.candidate, n.behind, n.eligible.known = p, false, false
+	c.work += len(gained)
 }
 
 func (c *Cluster) poolOf(n *ExistingNode) *karpenter.Pool {

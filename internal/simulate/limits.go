@@ -178,7 +178,9 @@ func (l *Limits) allows(f *Fit) bool {
 	if l.spent {
 		return false
 	}
-	if l.within == nil {
+	if l.within == nil && !l.near() {
+		l.within = &l.Template.Allowed.Types
+	} else if l.within == nil {
 		l.within = new(l.Template.Allowed.Types)
 		for _, limit := range l.All {
 			*l.within = l.under(limit, l.within)

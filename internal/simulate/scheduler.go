@@ -138,7 +138,7 @@ func (c *Cluster) solve(pods []*PodInfo, o options) *Results {
 		queue = slices.DeleteFunc(queue, s.trySchedule)
 	}
 	s.finish(queue)
-	return &s.results
+	return new(s.results)
 }
 
 const fewPods = 200

@@ -101,14 +101,16 @@ func (t *tables) unlinkPod(pod *Pod) {
 }
 
 // NewLoad sums some pods, for a node as it might be.
-func NewLoad(pods []*Pod) *Load { return noLoad.Extended(pods) }
+func NewLoad(pods []*Pod) *Load {
+	load := &Load{}
+	load.Extend(pods)
+	return load
+}
 
-// Extended is [NewLoad] for pods that start with the load's own.
-func (l *Load) Extended(pods []*Pod) *Load {
-	load := *l
+// Extend takes pods that start with the load's own. It is not for a cluster's load, which others read.
+func (l *Load) Extend(pods []*Pod) {
 	for _, pod := range pods[len(l.Pods):] {
-		load.count(pod, +1)
+		l.count(pod, +1)
 	}
-	load.Pods = slices.Clip(pods)
-	return &load
+	l.Pods = slices.Clip(pods)
 }

@@ -50,7 +50,7 @@ func (b *bench) byShape(ctx context.Context) error {
 }
 
 // settlingCalls is how often each size is asked for a preview.
-const settlingCalls = 3
+const settlingCalls = 5
 
 // measureShape has the sizes take turns, since a shared host's speed changes by the minute.
 func (b *bench) measureShape(ctx context.Context, shape synthetic.Shape) error {
