@@ -22,9 +22,11 @@ const changesPerCall = int(changesPerSecond * pause / time.Second)
 
 // shaped is one shape and size of cluster, with what it gave.
 type shaped struct {
-	stage  *stage
-	server *subject
-	series []series
+	stage *stage
+	// perTurn is how many of its previews cover as many nodes as one of the largest size.
+	perTurn int
+	server  *subject
+	series  []series
 	// quickPeak is the memory before anything was settled.
 	quickPeak, peak int
 	medians         []median
@@ -49,8 +51,8 @@ func (b *bench) byShape(ctx context.Context) error {
 	return nil
 }
 
-// settlingCalls is how often each size is asked for a preview.
-const settlingCalls = 5
+// previewTurns is how many turns each size has at a preview.
+const previewTurns = 5
 
 // measureShape has the sizes take turns, since a shared host's speed changes by the minute.
 func (b *bench) measureShape(ctx context.Context, shape synthetic.Shape) error {
@@ -67,19 +69,20 @@ func (b *bench) measureShape(ctx context.Context, shape synthetic.Shape) error {
 		}
 		defer server.Close()
 		quick := slices.DeleteFunc(allSeries(s.cluster), func(each series) bool { return !slices.Contains(simulating, each.name) })
-		sizes = append(sizes, &shaped{stage: s, server: server, series: slices.Concat(quick, settlingSeries(s.cluster, shape), []series{savingsSeries})})
+		sizes = append(sizes, &shaped{stage: s, perTurn: b.nodes / nodes, server: server, series: slices.Concat(quick, settlingSeries(s.cluster, shape), []series{savingsSeries})})
 	}
 	for at, each := range sizes[0].series {
-		calls, settles := b.calls+1, at >= len(simulating)
+		turns, settles := b.calls+1, at >= len(simulating)
+		previews := settles && each.name != savingsSeries.name
 		if settles {
-			calls = lo.Ternary(each.name == savingsSeries.name, 1, settlingCalls)
+			turns = lo.Ternary(previews, previewTurns, 1)
 		}
 		for _, size := range sizes {
 			size.medians = append(size.medians, median{name: each.name, settles: settles})
 		}
-		for i := range calls {
+		for turn := range turns {
 			for _, size := range sizes {
-				if err := size.ask(ctx, at, i); err != nil {
+				if err := size.takeTurn(ctx, at, turn, lo.Ternary(previews, size.perTurn, 1)); err != nil {
 					return err
 				}
 			}
@@ -97,23 +100,31 @@ func (b *bench) measureShape(ctx context.Context, shape synthetic.Shape) error {
 	return nil
 }
 
-// ask changes the cluster, and makes the nth call of a series.
-func (s *shaped) ask(ctx context.Context, at, nth int) error {
-	for made := 0; made < changesPerCall; {
-		made += s.stage.step()
-	}
-	time.Sleep(pause)
-	r, err := s.server.timed(ctx, s.series[at].nth(nth))
+// takeTurn notes the mean of some calls of a series, and changes the cluster before each. Turns of previews are
+// about equally long for all sizes, so that each meets its share of garbage collections and of the host's slow moments.
+func (s *shaped) takeTurn(ctx context.Context, at, turn, calls int) error {
 	m := &s.medians[at]
-	if m.settles || nth > 0 {
-		m.times, m.cutShort = append(m.times, r.took), m.cutShort || strings.Contains(r.text, "reached its bound on work")
+	var took time.Duration
+	for i := range calls {
+		for made := 0; made < changesPerCall; {
+			made += s.stage.step()
+		}
+		time.Sleep(pause)
+		r, err := s.server.timed(ctx, s.series[at].nth(turn*calls+i))
+		if err != nil {
+			return err
+		}
+		took, m.cutShort = took+r.took, m.cutShort || strings.Contains(r.text, "reached its bound on work")
+	}
+	if m.settles || turn > 0 {
+		m.times = append(m.times, took/time.Duration(calls))
 	}
 	if s.peak = s.server.peak(); !m.settles {
 		s.quickPeak = s.peak
 	} else {
-		time.Sleep(time.Second) // The server collects its garbage, which would slow the next.
+		time.Sleep(time.Second / 2) // The server collects its garbage, which would slow the next.
 	}
-	return err
+	return nil
 }
 
 // afterCancel gives a call up at several points, and returns the longest that it then took to end.
