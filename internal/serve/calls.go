@@ -77,7 +77,7 @@ func (c *calls) begin(ctx context.Context, key string) (_ context.Context, finis
 	c.metrics.callsInProgress.Inc()
 	ctx, untie := tiedToRequest(ctx)
 	ctx, cancel := context.WithTimeoutCause(ctx, c.options.CallTimeout,
-		fmt.Errorf("no answer within the server's limit (--call-timeout %s): the cluster may still be loading, so try again", c.options.CallTimeout))
+		fmt.Errorf("no answer within the server's limit (--call-timeout %s): try again if the cluster was still loading; a preview or a search for savings may need a longer limit", c.options.CallTimeout))
 	// A call that nobody waits for gives up its place at once, though its work takes a moment to stop.
 	end := sync.OnceFunc(func() { c.end(key) })
 	context.AfterFunc(ctx, end)
