@@ -83,7 +83,7 @@ func (c *Cluster) feasibleNodes(p *PodInfo) (nodes []*ExistingNode) {
 	if c.nextToScore += nodesToScore + 1; !c.mayHaveRoom(p.shape) {
 		return nil
 	}
-	groups, wanted, anyRoom := c.groupsFor(p.PodData), p.Load.room(), false
+	groups, anyRoom := c.groupsFor(p.PodData), false
 	c.takeCounts(p.rules, lo.Ternary(len(p.Terms) == 1, p.Terms[0], nil), true)
 	for _, r := range p.rules {
 		if r.kind == Spread && r.byHost && r.until == required {
@@ -92,31 +92,38 @@ func (c *Cluster) feasibleNodes(p *PodInfo) (nodes []*ExistingNode) {
 	}
 	test := c.labelTest(p.shape, p.termsKey, p.Terms...)
 	nodes = c.feasibleSpace[:0:lo.Ternary(c.size > largeCluster, nodesToSample, nodesToScore)]
-	for i := range groups {
-		g := groups[(i+c.nextToScore)%len(groups)]
-		start := c.nextToScore % max(len(g.rooms), 1)
-		var labels groupTest
-		for _, span := range [][2]int{{start, len(g.rooms)}, {0, start}} {
-			for at := g.nextRoom(span[0], span[1], wanted, &c.work); at < span[1]; at = g.nextRoom(at+1, span[1], wanted, &c.work) {
-				if labels.test == nil {
-					labels, anyRoom = test.of(g), true
-				}
-				if c.work += nodeWork; !labels.metAt(at) {
-					continue
-				}
-				if feasible, broken := c.feasible(c.nodeAt(g, at), p); broken != nil {
-					at = min(g.lastAlike(at, broken.key), span[1]-1)
-				} else if feasible {
-					nodes = append(nodes, g.nodes[at])
-				}
-				if len(nodes) == cap(nodes) {
-					return nodes
-				}
-			}
-		}
+	for i := 0; i < len(groups) && len(nodes) < cap(nodes); i++ {
+		var hasRoom bool
+		nodes, hasRoom = c.fillWithFeasible(nodes, groups[(i+c.nextToScore)%len(groups)], p, test)
+		anyRoom = anyRoom || hasRoom
 	}
 	p.noRoomAt = lo.Ternary(anyRoom, 0, len(c.launched)+1)
 	return nodes
+}
+
+// fillWithFeasible appends a group's feasible nodes up to the list's capacity, and reports whether any node had the room.
+func (c *Cluster) fillWithFeasible(nodes []*ExistingNode, g *nodeGroup, p *PodInfo, test *labelTest) (_ []*ExistingNode, hasRoom bool) {
+	start, wanted := c.nextToScore%max(len(g.rooms), 1), p.Load.room()
+	var labels groupTest
+	for _, span := range [][2]int{{start, len(g.rooms)}, {0, start}} {
+		for at := g.nextRoom(span[0], span[1], wanted, &c.work); at < span[1]; at = g.nextRoom(at+1, span[1], wanted, &c.work) {
+			if !hasRoom {
+				labels, hasRoom = test.of(g), true
+			}
+			if c.work += nodeWork; !labels.metAt(at) {
+				continue
+			}
+			if feasible, broken := c.feasible(c.nodeAt(g, at), p); broken != nil {
+				at = min(g.lastAlike(at, broken.key), span[1]-1)
+			} else if feasible {
+				nodes = append(nodes, g.nodes[at])
+			}
+			if len(nodes) == cap(nodes) {
+				return nodes, true
+			}
+		}
+	}
+	return nodes, hasRoom
 }
 
 // mayHaveRoom spares a pod that stays pending a walk over every pool. No node gains room, so only those that have launched since can have any.
