@@ -30,6 +30,7 @@ var dependences = []dependence{
 	{release.NodeLimit, "limits.nodes stops a pool without replicas", "nodepool.limit_reached audit.limit_near", false},
 	{release.AllVolumeTerms, "every term of a volume's topology counts, not only the first", "pod.volume_zone_conflict pod.awaiting_node", false},
 	{release.DaemonOverheadByType, "a DaemonSet counts only on the instance types that it runs on", "pod.too_large", false},
+	{release.SpreadsByTolerations, "a pod's topology spread is counted anew once it is made to tolerate PreferNoSchedule", "disruption.pods_cannot_move", true},
 	{release.NodeRepair, "unhealthy nodes can be repaired", "repair.", false},
 	{release.RepairsAgentConditions, "repair acts on more conditions than Ready=False", "repair.", false},
 	{release.RepairObeysBudgets, "repair obeys budgets and karpenter.sh/do-not-repair", "repair.", true},

@@ -88,6 +88,8 @@ var (
 	AllVolumeTerms = since(1, 13)
 	// DaemonOverheadByType counts a DaemonSet only on the instance types that it can run on, not on all of a pool's.
 	DaemonOverheadByType = since(1, 14)
+	// SpreadsByTolerations counts a spread apart for each set of tolerations, and so anew once a pod is made to tolerate PreferNoSchedule.
+	SpreadsByTolerations = since(1, 3)
 )
 
 // The life of a claim.

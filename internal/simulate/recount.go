@@ -3,6 +3,8 @@ package simulate
 import (
 	"fmt"
 	"slices"
+
+	"github.com/karpentermcp/karpenter-mcp/internal/release"
 )
 
 // When Karpenter drops a pod's required term, or lets it tolerate PreferNoSchedule, it takes the pod's
@@ -13,18 +15,23 @@ import (
 // recounted returns a pod with the spreads that Karpenter goes by at a step.
 func (s *scheduler) recounted(p *PodInfo, at step) *PodInfo {
 	ask := &p.nodeSteps[at.node]
-	if !s.recounts || ask.term == 0 && !ask.lenient || len(p.TopologySpread) == 0 {
+	inForce := func(r *rule) bool { return r.kind == Spread && r.until > at.number }
+	if !s.recounts || ask.term == 0 && !ask.lenient || !slices.ContainsFunc(p.rules, inForce) {
+		return p
+	}
+	tolerating := ask.lenient && s.view.Has(release.SpreadsByTolerations)
+	if ask.term == 0 && !tolerating {
 		return p
 	}
 	data, relaxed := *p.PodData, *p.shape
 	data.Terms, relaxed.rules = data.Terms[ask.term:], slices.Clone(p.rules)
 	differs := false
 	for i, r := range p.rules {
-		if r.kind != Spread || r.until <= at.number {
+		if !inForce(r) {
 			continue
 		}
 		relaxed.rules[i] = new(*r)
-		k := s.peerCounter(&data, r.podRule, r.peers, fmt.Sprint("\x00", ask.term, ask.lenient))
+		k := s.peerCounter(&data, r.podRule, r.peers, fmt.Sprint("\x00", ask.term, tolerating))
 		s.wake(k)
 		relaxed.rules[i].counter, differs = k, differs || k.total != r.total
 	}

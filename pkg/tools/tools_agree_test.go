@@ -89,4 +89,9 @@ func TestANodeThatGoesOnALostCountNamesThePodThatItStrands(t *testing.T) {
 	for _, tool := range []string{"explain_disruption", "show_drift"} {
 		assert.Contains(t, mustCall(t, box, tool).Text, "Pod apps/shop-2 may stay pending once node web-0 goes", tool)
 	}
+
+	s.controller("1.2.3", "")
+	before := mustCall(t, s.open(), "show_drift").Text
+	assert.Contains(t, before, "disruption.pods_cannot_move", "before 1.3 it keeps count")
+	assert.NotContains(t, before, "may stay pending")
 }
