@@ -74,7 +74,9 @@ func (n *ExistingNode) dropMovers() {
 }
 
 // touch notes that a pod has come or gone.
-func (c *Cluster) touch(n *ExistingNode) { n.changed, n.behind, n.lastPodEvent = true, true, c.now }
+func (c *Cluster) touch(n *ExistingNode) {
+	n.changed, n.behind, n.eligible.known, n.lastPodEvent = true, true, false, c.now
+}
 
 // remove takes a node away. It still lists its pods, which are then on none.
 func (c *Cluster) remove(n *ExistingNode) {

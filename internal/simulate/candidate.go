@@ -230,7 +230,7 @@ func (c *Cluster) catchUp(n *ExistingNode) {
 	p.Load.Extend(n.pods)
 	p.openIn.Store(nil)
 	p.QuietSince, p.ClaimInitialized, p.NodeInitialized = n.lastPodEvent, n.initialized, n.initialized && !c.view.Unread(karpenter.KindNode)
-	n.candidate, n.behind, n.eligible.known = p, false, false
+	n.candidate, n.behind = p, false
 	c.work += len(gained)
 }
 

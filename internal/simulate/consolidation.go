@@ -24,12 +24,12 @@ const (
 // Consolidate returns what consolidating a node by itself would do: now, or else once the nodes with room have left their consolidateAfter.
 func (c *Cluster) Consolidate(n *ExistingNode) *Move {
 	nodes := []*ExistingNode{n}
-	m := c.consolidate(nodes, options{explain: true, recounts: true, quietAt: c.now})
+	m := c.consolidate(nodes, options{explain: true, quietAt: c.now})
 	// Each try waits for one more node.
 	const mostTries = 4
 	for later, tries := m, 0; !m.Goes() && later.results != nil && !later.results.opensAt.IsZero() && tries <= mostTries; tries++ {
 		from := lo.Ternary(tries < mostTries, later.results.opensAt, c.now.AddDate(1, 0, 0))
-		if later = c.consolidate(nodes, options{explain: true, recounts: true, quietAt: from}); later.Goes() {
+		if later = c.consolidate(nodes, options{explain: true, quietAt: from}); later.Goes() {
 			for _, a := range later.results.Assignments {
 				later.From = lo.Latest(later.From, c.quietUntil(a.Node))
 			}

@@ -12,7 +12,7 @@ import (
 
 // Drift returns what replacing a node would do. Unlike consolidation it may launch several nodes, at any price.
 func (c *Cluster) Drift(n *ExistingNode) *Move {
-	return c.withStranded(c.simulate([]*ExistingNode{n}, options{explain: true, recounts: true}, Drifted), Drifted)
+	return c.withStranded(c.simulate([]*ExistingNode{n}, options{explain: true}, Drifted), Drifted)
 }
 
 // SurelyReplaced reports a node whose drift needs no simulation, as most do not: its own pool would

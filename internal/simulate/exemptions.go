@@ -39,6 +39,13 @@ func ExemptionsIn(v *view.Reading, pool *karpenter.Pool) PoolExemptions {
 	return e
 }
 
+func (c *Cluster) exemptionsIn(pool int) *PoolExemptions {
+	if c.exemptions[pool].pool == nil {
+		c.exemptions[pool] = ExemptionsIn(c.view, c.pools.pools[pool])
+	}
+	return &c.exemptions[pool]
+}
+
 // Of returns those of one node.
 func (e *PoolExemptions) Of(p *Candidate) Exemptions {
 	all, settings := e.ofAll, &e.pool.Disruption

@@ -178,16 +178,23 @@ func (l *Limits) allows(f *Fit) bool {
 	if l.spent {
 		return false
 	}
-	if l.within == nil && !l.near() {
-		l.within = &l.Template.Allowed.Types
-	} else if l.within == nil {
-		l.within = new(l.Template.Allowed.Types)
-		for _, limit := range l.All {
-			*l.within = l.under(limit, l.within)
-		}
+	if l.within == nil {
+		l.within = l.typesWithin()
 	}
 	f.keep(l.within)
 	return f.possible() && l.Template.meetsMinValues(f)
+}
+
+// typesWithin returns the template's own set unless a limit may rule out one of them.
+func (l *Limits) typesWithin() *catalog.Set {
+	if !l.near() {
+		return &l.Template.Allowed.Types
+	}
+	within := new(l.Template.Allowed.Types)
+	for _, limit := range l.All {
+		*within = l.under(limit, within)
+	}
+	return within
 }
 
 // Reached reports whether the limits leave none of the machines that the pool allows.

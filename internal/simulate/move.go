@@ -72,7 +72,13 @@ func (m *Move) Goes() bool {
 }
 
 // simulate is Karpenter's simulation for any disruption: the nodes' pods, with the others that wait for a place.
+// It follows a lost count of a spread only for a node of the view: for those that settling launches, that could go on without end.
 func (c *Cluster) simulate(nodes []*ExistingNode, o options, reason Reason) *Move {
+	o.recounts = slices.ContainsFunc(nodes, func(n *ExistingNode) bool { return !n.launched })
+	return c.planMove(nodes, o, reason)
+}
+
+func (c *Cluster) planMove(nodes []*ExistingNode, o options, reason Reason) *Move {
 	m := &Move{Nodes: nodes}
 	if c.Exhausted() {
 		m.Outcome = Unsimulated

@@ -102,13 +102,6 @@ func (c *Cluster) savingsRatio(p *Candidate, price catalog.Price) float64 {
 	return price.Hourly / p.cost
 }
 
-func (c *Cluster) exemptionsIn(pool int) *PoolExemptions {
-	if c.exemptions[pool].pool == nil {
-		c.exemptions[pool] = ExemptionsIn(c.view, c.pools.pools[pool])
-	}
-	return &c.exemptions[pool]
-}
-
 // eligibleFrom reports whether Karpenter would ever pick a node for a reason, budgets aside, and from when.
 func (c *Cluster) eligibleFrom(p *Candidate, at int, reason Reason) (from time.Time, eligible bool) {
 	pool := c.pools.pools[at]
@@ -135,7 +128,7 @@ func (c *Cluster) merge(nodes []*ExistingNode, ofMany bool) (best *Move) {
 	for fewest, most := 2, len(nodes); fewest <= most && !c.Exhausted(); {
 		// Where all go together, as they do in a large and loose fleet, one try shows it.
 		count := lo.Ternary(ofMany && most == len(nodes), most, (fewest+most)/2)
-		if m := c.consolidate(nodes[:count], options{quietAt: c.now, mostClaims: 1, recounts: anyOfView(nodes[:count]...)}); m.Goes() {
+		if m := c.consolidate(nodes[:count], options{quietAt: c.now, mostClaims: 1}); m.Goes() {
 			best, fewest = m, count+1
 		} else {
 			most = count - 1

@@ -62,13 +62,8 @@ func (c *Cluster) withStranded(m *Move, reason Reason) *Move {
 	if !m.Goes() || !m.results.Recounted {
 		return m
 	}
-	if kept := c.simulate(m.Nodes, options{}, reason); kept.Outcome == Stranded {
+	if kept := c.planMove(m.Nodes, options{recounts: false}, reason); kept.Outcome == Stranded {
 		m.Stranded = kept.Stranded
 	}
 	return m
-}
-
-// anyOfView reports whether settling may follow a lost count for some nodes. For those that it has launched, that could go on without end.
-func anyOfView(nodes ...*ExistingNode) bool {
-	return slices.ContainsFunc(nodes, func(n *ExistingNode) bool { return !n.launched })
 }

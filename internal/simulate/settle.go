@@ -129,7 +129,7 @@ func (s *settler) replace(n *ExistingNode, explain bool) *Move {
 	if s.poolOf(n).Static() {
 		return s.staticDrift(n)
 	}
-	return s.simulate([]*ExistingNode{n}, options{explain: explain, recounts: anyOfView(n)}, Drifted)
+	return s.simulate([]*ExistingNode{n}, options{explain: explain}, Drifted)
 }
 
 // round makes the commands of the first method that has any, in Karpenter's order, and reports whether it did.
@@ -215,7 +215,7 @@ func (s *settler) oneByOne(nodes []*ExistingNode, reason Reason, most, patience 
 		if reason == Drifted {
 			m = s.replace(n, false)
 		} else {
-			m = s.consolidate([]*ExistingNode{n}, options{quietAt: s.now, mostClaims: 1, recounts: anyOfView(n)})
+			m = s.consolidate([]*ExistingNode{n}, options{quietAt: s.now, mostClaims: 1})
 		}
 		if m.Goes() {
 			s.apply(m, reason)

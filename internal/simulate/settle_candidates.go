@@ -19,7 +19,7 @@ type eligibility struct {
 
 func (s *settler) eligibility(n *ExistingNode) *eligibility {
 	e := &n.eligible
-	if n.behind || !e.known {
+	if !e.known {
 		p := s.candidateOf(n)
 		e.known, e.empty, e.rank = true, p.Empty, rank{s.savingsRatio(p, s.Price(n)), p.name}
 		e.driftFrom, e.forDrift = s.eligibleFrom(p, n.group.pool, Drifted)

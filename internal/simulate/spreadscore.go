@@ -33,8 +33,7 @@ func (c *Cluster) softSpreadsOf(p *PodInfo) []softSpread {
 		})
 	}
 	if c.topology.countsOf(p).defaults == nil {
-		defaults := c.defaultSpreadsOf(p)
-		c.topology.entryFor(p.template).defaults = defaults
+		c.topology.entryFor(p.template).defaults = c.defaultSpreadsOf(p)
 	}
 	return c.topology.countsOf(p).defaults
 }
