@@ -12,7 +12,7 @@ import (
 
 // starts reports a pod that is the first of those that keep together, and so may go anywhere.
 func (r *rule) starts(pod requirement.Constraint) bool {
-	return r.self && !slices.ContainsFunc(r.domains, func(d *domain) bool { return d.count > 0 && pod.Allows(d.name) })
+	return r.self && !slices.ContainsFunc(r.domains, func(d domain) bool { return d.count > 0 && pod.Allows(d.name) })
 }
 
 func (c *Cluster) affinityDomains(r *rule, pod, node requirement.Constraint) (names []string, pickOne bool) {

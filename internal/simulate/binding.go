@@ -1,84 +1,118 @@
 package simulate
 
 import (
-	"cmp"
+	"maps"
 	"slices"
+
+	"github.com/samber/lo"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 )
 
-// whereabouts are those of a pod that is no longer where the view shows it.
+// whereabouts are those of a pod that may no longer be where the view shows it.
 type whereabouts struct {
 	// node is nil for a pod that is on none.
 	node      *ExistingNode
-	evictions int
+	evictions int32
+	// current is set while these are the ones in the cluster's moved. A pod may be described more than once.
+	current bool
 }
 
 // NodeOf returns the node that a pod is on; nil if it is on none.
 func (c *Cluster) NodeOf(pod *state.Pod) *ExistingNode {
-	if now, moved := c.moved[pod]; moved || pod.Node == "" {
-		return now.node
+	if now := c.moved[pod]; now != nil || pod.Node == "" {
+		return lo.FromPtr(now).node
 	}
 	return c.Node(pod.Node)
 }
 
-func (c *Cluster) setNode(pod *state.Pod, n *ExistingNode) {
-	c.moved[pod] = whereabouts{n, c.moved[pod].evictions}
+func (c *Cluster) nodeOf(p *PodInfo) *ExistingNode {
+	if p.mover || p.current {
+		return p.node
+	}
+	return c.NodeOf(p.Pod)
 }
 
-// countEviction is for a pod that has just left its node. It returns how often it has.
-func (c *Cluster) countEviction(pod *state.Pod) int {
-	now := whereabouts{evictions: c.moved[pod].evictions + 1}
-	c.moved[pod] = now
-	return now.evictions
+// whereaboutsOf returns a pod's, to be changed. It takes the pod's description, or nil: one that has them needs no lookup the next time.
+func (c *Cluster) whereaboutsOf(pod *state.Pod, p *PodInfo) *whereabouts {
+	if p != nil && p.current {
+		return &p.whereabouts
+	}
+	var now *whereabouts
+	switch earlier := c.moved[pod]; {
+	case p == nil && earlier != nil:
+		return earlier
+	case p == nil:
+		now = &whereabouts{}
+	case earlier != nil:
+		now, p.evictions, earlier.current = &p.whereabouts, earlier.evictions, false
+	default:
+		now = &p.whereabouts
+	}
+	c.moved[pod], now.current = now, true
+	return now
+}
+
+// expectMoves makes room in moved, since a map that grows leaves several times its size behind.
+func (c *Cluster) expectMoves(pods int) {
+	if pods > 2*len(c.moved) {
+		roomy := make(map[*state.Pod]*whereabouts, len(c.moved)+pods)
+		maps.Copy(roomy, c.moved)
+		c.moved = roomy
+	}
 }
 
 // bind puts a pod that is on no node on one.
 func (c *Cluster) bind(p *PodInfo, n *ExistingNode) {
 	n.add(p.Pod, &p.Load)
-	if n.movers != nil && needsRoom(p.Pod) {
-		n.movers, p.on = append(n.movers, p), n
+	if n.movers != nil && p.needsRoom {
+		n.movers, p.mover = append(n.movers, p), true
 	}
 	c.touch(n)
-	c.setNode(p.Pod, n)
+	c.whereaboutsOf(p.Pod, p).node = n
 	c.chargePod(p.Pod, n, +1)
-	c.topology.countsOf(p).record(n, +1, nil)
+	c.templateOf(p).record(n, +1, nil)
 }
 
 // unbind takes a pod off its node, if it is on one.
-func (c *Cluster) unbind(pod *state.Pod) {
-	n := c.NodeOf(pod)
-	if c.setNode(pod, nil); n == nil {
-		return
+func (c *Cluster) unbind(pod *state.Pod) *whereabouts {
+	n, now := c.NodeOf(pod), c.whereaboutsOf(pod, nil)
+	if now.node = nil; n == nil {
+		return now
 	}
-	c.uncount(pod, n)
+	c.uncount(pod, nil, n)
 	n.pods, n.candidate = slices.DeleteFunc(slices.Clone(n.pods), func(other *state.Pod) bool { return other == pod }), nil
 	n.dropMovers()
 	c.measure(n)
 	n.updateRoom()
 	c.touch(n)
+	return now
 }
 
-func (c *Cluster) uncount(pod *state.Pod, n *ExistingNode) {
-	c.chargePod(pod, n, -1)
-	if !pod.Terminating() {
-		cmp.Or(c.topology.byTemplate[pod.Template], uncounted).record(n, -1, nil)
+// uncount takes the pod's description, or nil.
+func (c *Cluster) uncount(pod *state.Pod, p *PodInfo, n *ExistingNode) {
+	if p == nil {
+		p = &PodInfo{template: pod.Template, terminating: pod.Terminating()}
+	}
+	if c.chargePod(pod, n, -1); !p.terminating {
+		c.templateOf(p).record(n, -1, nil)
 	}
 }
 
 func (n *ExistingNode) dropMovers() {
 	for _, p := range n.movers {
-		p.on = nil
+		p.mover = false
 	}
 	n.movers = nil
 }
 
 // touch notes that a pod has come or gone.
 func (c *Cluster) touch(n *ExistingNode) {
-	n.changed, n.behind, n.eligible.known, n.lastPodEvent = true, true, false, c.now
+	n.changed, n.behind, n.lastPodEvent = true, true, c.now
+	n.forgetEligibility()
 }
 
-// remove takes a node away. It still lists its pods, which are then on none.
+// remove takes a node away, and evicts the pods that need another. It still lists its pods, which are then on none.
 func (c *Cluster) remove(n *ExistingNode) {
 	if c.sizes[n.group.pool]--; !n.leaving {
 		c.count(n, -1)
@@ -86,10 +120,14 @@ func (c *Cluster) remove(n *ExistingNode) {
 	n.gone, c.gone[n.Node] = true, true
 	c.charge(n, -1)
 	n.updateRoom()
-	for _, pod := range n.pods {
-		c.setNode(pod, nil)
-		c.uncount(pod, n)
+	for pod, p := range n.described(0, 0) {
+		now := c.whereaboutsOf(pod, p)
+		if now.node = nil; p != nil || needsRoom(pod) {
+			now.evictions++
+		}
+		c.uncount(pod, p, n)
 	}
 	n.dropMovers()
+	n.forgetEligibility()
 	c.work += len(n.pods) * nodeWork
 }

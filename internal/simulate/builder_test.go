@@ -321,7 +321,7 @@ func spellPlan(r *Results) string {
 		parts = append(parts, name+": "+namesOf(onNodes[name]))
 	}
 	for _, claim := range r.NewClaims {
-		parts = append(parts, spellClaim(claim)+": "+namesOf(claim.Pods))
+		parts = append(parts, spellClaim(claim)+": "+namesOf(claim.Pods()))
 	}
 	if len(r.Errors) > 0 {
 		parts = append(parts, "pending: "+namesOf(lo.Map(r.Errors, func(e PodError, _ int) *state.Pod { return e.Pod })))

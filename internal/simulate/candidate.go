@@ -87,7 +87,10 @@ func (b *rulebook) candidate(c *state.Cluster, host state.StateNode) *Candidate 
 			p.kinds = append(p.kinds, pod)
 		}
 	}
-	b.addPods(c, p, host.Load.Pods, nil)
+	for _, pod := range host.Load.Pods {
+		p.add(pod, b.rulesOf(c, pod.Template), needsRoom(pod), pod.Terminating())
+	}
+	p.Empty = b.isEmpty(p)
 	return p
 }
 
@@ -116,22 +119,18 @@ func (b *rulebook) withoutPods(host state.StateNode) *Candidate {
 	return p
 }
 
-// addPods notes every PDB, or only some closed ones for a candidate that does not outlast their status.
-func (b *rulebook) addPods(c *state.Cluster, p *Candidate, pods []*state.Pod, only *closedSet) {
-	for _, pod := range pods {
-		rules := b.rulesOf(c, pod.Template)
-		if needsRoom(pod) {
-			p.Movers++
-			p.cost += rules.cost
-		}
-		if !pod.Terminating() {
-			p.note(pod, rules, only)
-		}
-	}
-	p.Empty = !b.blind && (p.Movers == 0 || b.release.Has(release.EmptyByCost) && p.cost <= 1)
+func (b *rulebook) isEmpty(p *Candidate) bool {
+	return !b.blind && (p.Movers == 0 || b.release.Has(release.EmptyByCost) && p.cost <= 1)
 }
 
-func (p *Candidate) note(pod *state.Pod, rules *podRules, only *closedSet) {
+func (p *Candidate) add(pod *state.Pod, rules *podRules, moves, terminating bool) {
+	if moves {
+		p.Movers++
+		p.cost += rules.cost
+	}
+	if terminating {
+		return
+	}
 	if rules.optsOut {
 		p.OptOuts = append(p.OptOuts, pod)
 	}
@@ -140,9 +139,6 @@ func (p *Candidate) note(pod *state.Pod, rules *podRules, only *closedSet) {
 		p.overlaps = append(p.overlaps, overlap{rules.pdbs, pod})
 	}
 	for _, pdb := range rules.pdbs {
-		if only != nil && !only.has[pdb] {
-			continue
-		}
 		// Replicas lie side by side, and a ready one is held whenever any other is.
 		if last := len(p.guards) - 1; last >= 0 && p.guards[last].pdb == pdb && p.guards[last].shared == shared && p.guards[last].pod.Ready {
 			continue
@@ -221,17 +217,21 @@ func (c *Cluster) catchUp(n *ExistingNode) {
 		own := book.withoutPods(state.StateNode{Claim: n.Claim, Node: n.Node, Load: &state.Load{}})
 		if p != nil {
 			own.podSummary = podSummary{Movers: p.Movers, cost: p.cost, OptOuts: slices.Clip(p.OptOuts), overlaps: slices.Clip(p.overlaps), guards: slices.Clone(closed.guardsOf(p))}
-			*own.Load = *p.Load
+			own.Load.Pods = p.Load.Pods
 		}
 		p = own
 	}
-	gained := n.pods[len(p.Load.Pods):]
-	book.addPods(c.view.Cluster, p, gained, closed)
-	p.Load.Extend(n.pods)
+	for pod, info := range n.described(len(p.Load.Pods), p.Movers) {
+		if c.work++; info != nil {
+			p.add(pod, c.evictionOf(pod, c.ownEntry(info)), true, info.terminating)
+		} else {
+			p.add(pod, c.evictionOf(pod, c.entryFor(pod.Template)), needsRoom(pod), pod.Terminating())
+		}
+	}
+	p.Load.Pods, p.Empty = slices.Clip(n.pods), book.isEmpty(p)
 	p.openIn.Store(nil)
 	p.QuietSince, p.ClaimInitialized, p.NodeInitialized = n.lastPodEvent, n.initialized, n.initialized && !c.view.Unread(karpenter.KindNode)
 	n.candidate, n.behind = p, false
-	c.work += len(gained)
 }
 
 func (c *Cluster) poolOf(n *ExistingNode) *karpenter.Pool {

@@ -28,8 +28,7 @@ func (c *Cluster) Remove(pods []*state.Pod) {
 
 // Evict has a pod made anew, wherever that then lands.
 func (c *Cluster) Evict(pod *state.Pod) {
-	c.unbind(pod)
-	c.countEviction(pod)
+	c.unbind(pod).evictions++
 	c.unbound = append(c.unbound, pod)
 }
 
@@ -40,10 +39,7 @@ func (c *Cluster) Delete(n *ExistingNode) {
 	}
 	c.remove(n)
 	for _, pod := range n.pods {
-		if !needsRoom(pod) {
-			continue
-		}
-		if c.countEviction(pod); !pod.Bare() {
+		if needsRoom(pod) && !pod.Bare() {
 			c.unbound = append(c.unbound, pod)
 		}
 	}

@@ -188,7 +188,7 @@ func (c *Cluster) brokenRule(r *rule, p *PodInfo, at step) *BrokenRule {
 		Counts: map[string]int{}, Placed: r.total, Certain: !r.partial && r.key == r.canonical,
 	}
 	own := p.nodeSteps[at.node].required.Get(r.canonical)
-	for _, d := range r.domains {
+	for d := range r.allDomains {
 		if c.known(r.counter, d, false) {
 			if broken.Counts[d.name] = d.count; own.Allows(d.name) {
 				broken.Eligible = append(broken.Eligible, d.name)

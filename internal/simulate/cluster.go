@@ -6,6 +6,7 @@ import (
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/catalog"
 	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/view"
@@ -39,11 +40,15 @@ type Cluster struct {
 	ignored      map[uint64]*Ignored
 	groupsOfPods map[uint64]*groupChoice
 	launched     []*ExistingNode
+	nodeSpace    []ExistingNode
+	capacities   map[catalog.Amounts]corev1.ResourceList
 	gone         map[*state.Node]bool
 	typeLabels   map[typeKey]map[string]string
 
 	// moved has the pods that are no longer where the view shows them.
-	moved       map[*state.Pod]whereabouts
+	moved map[*state.Pod]*whereabouts
+	// templates lacks those that nothing counts, and of which no pod may move.
+	templates   map[*state.Template]*templateInfo
 	rules       map[*state.Template]templateRules
 	plainShapes map[plainKey]*shape
 	shapes      map[shapeKey]*shape
@@ -52,7 +57,8 @@ type Cluster struct {
 	runs     int32
 	topology topology
 
-	labelTests map[labelTestKey]*labelTest
+	labelTests  map[labelTestKey]*labelTest
+	testsOfPods map[labelTestsKey]*labelTests
 
 	waiting waitingPods
 	// stuck are the nodes that are overdue to be initialized, and stuckTakes says for which pods one has room.
@@ -65,11 +71,11 @@ type Cluster struct {
 	recounted bool
 	// sizes has by how many nodes each pool has grown.
 	sizes map[int]int
-	// launches is space that each appraisal reuses, as each pass does journal and savedNodes.
-	launches      []Option
-	fitSpace      Fit
-	journal       []recorded
-	savedNodes    []savedNode
+	// launches is space that each appraisal reuses, and moving that of each move.
+	moving   []*PodInfo
+	launches []Option
+	fitSpace Fit
+	passSpace
 	feasibleSpace [nodesToScore]*ExistingNode
 	passes        int
 	// nextToScore is where kube-scheduler would resume its walk over the nodes.
@@ -110,9 +116,9 @@ func NewCluster(v *view.Reading, maxWork int) *Cluster {
 		view: v, pools: pools, now: v.Now, maxWork: maxWork, limits: make([]*Limits, len(pools.pools)), ready: make([]Verdict, len(pools.pools)),
 		exemptions:     make([]PoolExemptions, len(pools.pools)),
 		launchedGroups: map[int]*nodeGroup{}, ignored: map[uint64]*Ignored{}, groupsOfPods: map[uint64]*groupChoice{}, gone: map[*state.Node]bool{}, typeLabels: map[typeKey]map[string]string{},
-		moved: map[*state.Pod]whereabouts{}, rules: map[*state.Template]templateRules{}, plainShapes: map[plainKey]*shape{}, shapes: map[shapeKey]*shape{}, volumes: map[*state.Pod]*Volumes{},
-		sizes: map[int]int{}, labelTests: map[labelTestKey]*labelTest{},
-		topology: topology{counters: map[string]*counter{}, ofOwners: map[*antiAffinity]*counter{}, byTemplate: map[*state.Template]*templateCounts{}},
+		moved: map[*state.Pod]*whereabouts{}, rules: map[*state.Template]templateRules{}, plainShapes: map[plainKey]*shape{}, shapes: map[shapeKey]*shape{}, volumes: map[*state.Pod]*Volumes{},
+		sizes: map[int]int{}, capacities: map[catalog.Amounts]corev1.ResourceList{}, labelTests: map[labelTestKey]*labelTest{}, testsOfPods: map[labelTestsKey]*labelTests{},
+		topology: topology{counters: map[string]*counter{}, ofOwners: map[*antiAffinity]*counter{}}, templates: map[*state.Template]*templateInfo{},
 	}
 }
 

@@ -10,12 +10,8 @@ import (
 
 // counter has the number of some pods in each domain of one label.
 type counter struct {
-	id int
-	// key is as written, and canonical its stable name.
-	key, canonical string
-	peers          peers
-	// filter says which nodes count for a spread; nil for all.
-	filter *nodeFilter
+	// byHost counts in hosts. Otherwise domains are in order of name.
+	byHost bool
 	// partial is set when there may be more domains or pods.
 	partial bool
 	// apart is set for an anti-affinity.
@@ -23,13 +19,17 @@ type counter struct {
 	// exists is set when there is such a pod, on a node or not.
 	exists bool
 	// idle is set while no solve reads it, which then need not keep it up.
-	idle bool
-
-	// byHost counts in hosts. Otherwise domains are in order of name.
-	byHost  bool
+	idle    bool
 	hosts   map[hostID]int
-	domains []*domain
+	domains []domain
 	total   int
+	// key is as written, and canonical its stable name.
+	key, canonical string
+	// filter says which nodes count for a spread; nil for all.
+	filter *nodeFilter
+
+	id    int
+	peers peers
 }
 
 type domain struct {
@@ -37,12 +37,21 @@ type domain struct {
 	count int
 	// offered is set when a pool could launch there.
 	offered bool
+	// narrowed is set once nodes has lost some that cannot count.
+	narrowed bool
 	// nodes are the view's there. witness is one that counts, and searched is one more than how many had launched when none did.
 	nodes    []*state.Node
 	witness  *state.Node
 	searched int
-	// narrowed is set once nodes has lost some that cannot count.
-	narrowed bool
+}
+
+// allDomains yields them to be changed.
+func (k *counter) allDomains(yield func(*domain) bool) {
+	for at := range k.domains {
+		if !yield(&k.domains[at]) {
+			return
+		}
+	}
 }
 
 // hostID stands for the name of a node or a planned claim, which is slower to look up.
@@ -59,20 +68,20 @@ type spot struct {
 func (k *counter) find(name string) (int, bool) {
 	// Among a region's zones, testing for equality is quicker than ordering.
 	const few = 8
-	for at, d := range k.domains[:min(len(k.domains), few)] {
-		if d.name == name {
+	for at := range min(len(k.domains), few) {
+		if k.domains[at].name == name {
 			return at, true
 		}
 	}
-	return slices.BinarySearchFunc(k.domains, name, func(d *domain, name string) int { return strings.Compare(d.name, name) })
+	return slices.BinarySearchFunc(k.domains, name, func(d domain, name string) int { return strings.Compare(d.name, name) })
 }
 
 func (k *counter) domain(name string) *domain {
 	at, found := k.find(name)
 	if !found {
-		k.domains = slices.Insert(k.domains, at, &domain{name: name})
+		k.domains = slices.Insert(k.domains, at, domain{name: name})
 	}
-	return k.domains[at]
+	return &k.domains[at]
 }
 
 func (k *counter) countIn(domain string) int {

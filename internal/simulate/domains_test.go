@@ -13,7 +13,7 @@ import (
 func zoneCounts(cluster *state.Cluster) map[string]int {
 	c := NewCluster(view.New(cluster, now), SettleWork)
 	counts, r := map[string]int{}, c.podInfo(cluster.Pod("apps", "web-9")).rules[0]
-	for _, d := range r.domains {
+	for d := range r.allDomains {
 		if c.known(r.counter, d, true) {
 			counts[d.name] = d.count
 		}

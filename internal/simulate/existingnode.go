@@ -16,25 +16,24 @@ import (
 
 // ExistingNode is a node, or a launched claim, with the pods that are on it in a [Cluster].
 type ExistingNode struct {
-	// The fields that settling reads of every node in every round come first.
-	group *nodeGroup
-	at    int
+	// The fields that the schedulers read of each node that they pass come first.
 	// stuck is set on a node that is not initialized, and is overdue.
 	initialized, stuck, leaving, launched, gone, drifted bool
 	// changed is set once its pods differ from the view's, and behind from each change until the candidate has caught up.
 	changed, behind bool
-	eligible        eligibility
-
-	id hostID
+	id              hostID
+	taints          []corev1.Taint
 	// lastDomain is the label that was last looked up.
 	lastDomain struct {
 		key string
 		labelValue
 	}
-	labels map[string]string
-	taints []corev1.Taint
 	// used includes the DaemonSets that have yet to start.
 	allocatable, used Load
+
+	group  *nodeGroup
+	at     int
+	labels map[string]string
 	// kept is for the pods of nodes that are leaving, and is part of used.
 	kept Load
 	pods []*state.Pod
@@ -42,14 +41,13 @@ type ExistingNode struct {
 	movers    []*PodInfo
 	candidate *Candidate
 
-	lastPodEvent                time.Time
-	triedForDrift, triedForCost triedAt
+	lastPodEvent time.Time
 
 	// StateNode has no claim for a node that no pool made. Its load is as of the view.
 	state.StateNode
 	// From is the claim that the simulation launched it for, as Option. It is nil for a node of the view.
 	From   *NodeClaim
-	Option Option
+	Option *Option
 }
 
 func registered(host state.StateNode) bool {
@@ -112,10 +110,10 @@ func (c *Cluster) newExistingNode(g *nodeGroup, at int) *ExistingNode {
 		g.measured[at].Store(m)
 	}
 	c.work += len(host.Load.Pods)
-	return &ExistingNode{
+	return c.keep(&ExistingNode{
 		StateNode: host, id: m.id, labels: m.labels, taints: m.taints, initialized: m.initialized, drifted: m.drifted, allocatable: m.allocatable, used: m.used,
 		leaving: slices.Contains(g.leaving, at), stuck: !m.initialized && Stuck(c.view, host.Claim), group: g, at: at, pods: slices.Clip(host.Load.Pods),
-	}
+	})
 }
 
 func (c *Cluster) measure(n *ExistingNode) {

@@ -80,5 +80,5 @@ func (c *Cluster) Launched() []*ExistingNode { return c.launched }
 
 // Evicted returns the pods that have had to leave a node, in no order.
 func (c *Cluster) Evicted() []*state.Pod {
-	return lo.FilterMapToSlice(c.moved, func(pod *state.Pod, now whereabouts) (*state.Pod, bool) { return pod, now.evictions > 0 })
+	return lo.FilterMapToSlice(c.moved, func(pod *state.Pod, now *whereabouts) (*state.Pod, bool) { return pod, now.evictions > 0 })
 }

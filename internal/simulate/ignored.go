@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/provider"
@@ -49,7 +50,8 @@ func IgnoredSpec(v *view.Reading, d *PodData) *Ignored {
 	if ignored := ignoredIn(v, d.Terms); ignored != nil || !v.Release().Has(release.PreferencesChecked) {
 		return ignored
 	}
-	if ignored := ignoredIn(v, nodePreferences(d.Needs)); ignored != nil && v.Has(release.PreferencesChecked) {
+	preferences := lo.Map(d.preferences, func(p nodePreference, _ int) requirement.Set { return p.wanted })
+	if ignored := ignoredIn(v, preferences); ignored != nil && v.Has(release.PreferencesChecked) {
 		ignored.Preferred, ignored.AllowedFrom = true, release.PreferencesChecked.Change()
 		return ignored
 	}

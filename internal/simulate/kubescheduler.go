@@ -47,11 +47,10 @@ func (c *Cluster) schedulerPick(p *PodInfo) *ExistingNode {
 	addScores(scores, nodes, taintWeight, fewerIsBetter, func(n *ExistingNode) float64 {
 		return float64(lo.CountBy(n.taints, func(taint corev1.Taint) bool { return !p.toleratesTaint(&taint, false) }))
 	})
-	if terms := preferredTerms(p.Needs); len(terms) > 0 {
-		preferences := nodePreferences(p.Needs)
+	if len(p.preferences) > 0 {
 		addScores(scores, nodes, nodeAffinityWeight, moreIsBetter, func(n *ExistingNode) (sum float64) {
-			for i, preference := range preferences {
-				sum += lo.Ternary(preference.MetBy(n.labels), float64(terms[i].Weight), 0)
+			for _, preference := range p.preferences {
+				sum += lo.Ternary(preference.wanted.MetBy(n.labels), float64(preference.weight), 0)
 			}
 			return sum
 		})
@@ -77,20 +76,20 @@ func (k *counter) countOn(n *ExistingNode) int {
 // feasibleNodes starts each walk at another node, which stands for the scheduler's random choice among equals.
 // Its result lasts until the next call.
 func (c *Cluster) feasibleNodes(p *PodInfo) (nodes []*ExistingNode) {
-	if p.volumes.Fault != nil && p.Node == "" || p.UsesDRA {
+	if p.volumes.Fault != nil && p.Node == "" || p.usesDRA {
 		return nil
 	}
 	if c.nextToScore += nodesToScore + 1; !c.mayHaveRoom(p.shape) {
 		return nil
 	}
-	groups, anyRoom := c.groupsFor(p.PodData), false
-	c.takeCounts(p.rules, lo.Ternary(len(p.Terms) == 1, p.Terms[0], nil), true)
+	groups, anyRoom := c.groupsFor(p.shape), false
+	c.takeCounts(p.rules, lo.Ternary(len(p.terms) == 1, p.terms[0], nil), true)
 	for _, r := range p.rules {
 		if r.kind == Spread && r.byHost && r.until == required {
-			r.least = c.hostFloor(r, p.PodData)
+			r.least = c.hostFloor(r, p.shape)
 		}
 	}
-	test := c.labelTest(p.shape, p.termsKey, p.Terms...)
+	test := p.tests.ofTerms
 	nodes = c.feasibleSpace[:0:lo.Ternary(c.size > largeCluster, nodesToSample, nodesToScore)]
 	for i := 0; i < len(groups) && len(nodes) < cap(nodes); i++ {
 		var hasRoom bool
@@ -176,7 +175,8 @@ func unrequestedBeside(n *ExistingNode, p *PodInfo) (sum room) {
 		sum.cpu += lo.Ternary(pod.CPU == 0, defaultRequests.cpu, 0)
 		sum.memory += lo.Ternary(pod.Memory == 0, defaultRequests.memory, 0)
 	}
-	if add(p.Pod); sum != (room{}) {
+	if p.size.cpu == 0 || p.size.memory == 0 {
+		add(p.Pod)
 		for _, pod := range n.pods {
 			add(pod)
 		}

@@ -35,21 +35,33 @@ func termsKey(terms ...requirement.Set) uint64 {
 	return maphash.String(seed, fmt.Sprintf("%#v", terms))
 }
 
-// stepTest is Karpenter's test of a node at one of a pod's node steps.
-func (c *Cluster) stepTest(s *shape, step int) *labelTest {
-	if s.stepTests == nil {
-		s.stepTests = make([]*labelTest, len(s.nodeSteps))
-	}
-	if s.stepTests[step] == nil {
-		s.stepTests[step] = c.labelTest(s, s.nodeSteps[step].wantedKey, s.nodeSteps[step].wanted)
-	}
-	return s.stepTests[step]
+// labelTests are those of the pods that have one relaxation, and their volumes in the same places.
+type labelTests struct {
+	// ofTerms is kube-scheduler's, and ofSteps are Karpenter's by node step.
+	ofTerms *labelTest
+	ofSteps []*labelTest
 }
 
-func (c *Cluster) labelTest(s *shape, termsKey uint64, terms ...requirement.Set) *labelTest {
-	key := labelTestKey{termsKey, s.volumes.signature}
+type labelTestsKey struct {
+	relaxation *relaxation
+	volumes    string
+}
+
+func (c *Cluster) labelTestsOf(r *relaxation, volumes *Volumes) *labelTests {
+	key := labelTestsKey{r, volumes.signature}
+	if c.testsOfPods[key] == nil {
+		c.testsOfPods[key] = &labelTests{
+			ofTerms: c.labelTest(volumes, r.termsKey, r.terms...),
+			ofSteps: lo.Map(r.nodeSteps, func(s nodeStep, _ int) *labelTest { return c.labelTest(volumes, s.wantedKey, s.wanted) }),
+		}
+	}
+	return c.testsOfPods[key]
+}
+
+func (c *Cluster) labelTest(volumes *Volumes, termsKey uint64, terms ...requirement.Set) *labelTest {
+	key := labelTestKey{termsKey, volumes.signature}
 	if c.labelTests[key] == nil {
-		c.labelTests[key] = &labelTest{terms: terms, places: s.Places, verdicts: map[*nodeGroup][]labelVerdict{}}
+		c.labelTests[key] = &labelTest{terms: terms, places: volumes.Places, verdicts: map[*nodeGroup][]labelVerdict{}}
 	}
 	return c.labelTests[key]
 }

@@ -57,7 +57,7 @@ func (c *Cluster) launch(claim *NodeClaim) *ExistingNode {
 		Claim: &karpenter.Claim{
 			Object: karpenter.Object{Name: name, Labels: labels, Annotations: claim.Pool.Template.Annotations}, NodeSpec: spec,
 			Pool: karpenter.PoolLink{Name: claim.Pool.Name, Label: claim.Pool.Name}, ProviderID: name,
-			InstanceType: option.Type, Zone: option.Zone, CapacityType: option.CapacityType, Capacity: capacity.resources(),
+			InstanceType: option.Type, Zone: option.Zone, CapacityType: option.CapacityType, Capacity: c.resourcesOf(&capacity),
 		},
 		Node: &state.Node{
 			Name: name, Labels: labels, Annotations: claim.Pool.Template.Annotations, Taints: spec.Taints, Ready: true, Initialized: true,
@@ -65,7 +65,7 @@ func (c *Cluster) launch(claim *NodeClaim) *ExistingNode {
 		},
 		Load: &state.Load{},
 	}
-	n := &ExistingNode{StateNode: host, id: hostIDOf(name), From: claim, Option: option, labels: labels, taints: spec.Taints, initialized: true, launched: true, allocatable: allocatable}
+	n := c.keep(&ExistingNode{StateNode: host, id: hostIDOf(name), From: claim, Option: &option, labels: labels, taints: spec.Taints, initialized: true, launched: true, allocatable: allocatable})
 	n.pods, n.movers = make([]*state.Pod, 0, len(claim.infos)), make([]*PodInfo, 0, len(claim.infos))
 	c.join(n, claim.pool)
 	return n
@@ -124,6 +124,17 @@ func (t *NodeClaimTemplate) devicesOf(i int, pods *Load) (devices map[corev1.Res
 		}
 	}
 	return devices
+}
+
+// resourcesOf shares the list among machines of one size.
+func (c *Cluster) resourcesOf(l *Load) corev1.ResourceList {
+	if len(l.Devices) > 0 {
+		return l.resources()
+	}
+	if c.capacities[l.Amounts] == nil {
+		c.capacities[l.Amounts] = l.resources()
+	}
+	return c.capacities[l.Amounts]
 }
 
 func (l *Load) resources() corev1.ResourceList {

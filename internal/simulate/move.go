@@ -16,9 +16,8 @@ import (
 type Move struct {
 	Outcome Outcome
 	Nodes   []*ExistingNode
-	// Replacements are the claims for the pods that fit on no other node, and Left those pods, the largest first.
+	// Replacements are the claims for the pods that fit on no other node.
 	Replacements []*NodeClaim
-	Left         []*state.Pod
 	// Stranded are the pods that would get no node. For Halted, they are on another node that is being deleted.
 	// A move that goes has some if Karpenter loses count of their spread.
 	Stranded []PodError
@@ -71,6 +70,13 @@ func (m *Move) Goes() bool {
 	return m != nil && (m.Outcome == Delete || m.Outcome == Replace && !m.SpotGateOff)
 }
 
+// Left returns the pods of the replacements, the largest first.
+func (m *Move) Left() []*state.Pod {
+	left := lo.FlatMap(m.Replacements, func(claim *NodeClaim, _ int) []*state.Pod { return claim.Pods() })
+	slices.SortStableFunc(left, func(a, b *state.Pod) int { return cmp.Compare(b.CPU, a.CPU) })
+	return left
+}
+
 // simulate is Karpenter's simulation for any disruption: the nodes' pods, with the others that wait for a place.
 // It follows a lost count of a spread only for a node of the view: for those that settling launches, that could go on without end.
 func (c *Cluster) simulate(nodes []*ExistingNode, o options, reason Reason) *Move {
@@ -90,9 +96,13 @@ func (c *Cluster) planMove(nodes []*ExistingNode, o options, reason Reason) *Mov
 		m.Outcome, m.Stranded = Halted, halting
 		return m
 	}
-	pods := slices.Concat(lo.Map(nodes, func(n *ExistingNode, _ int) []*PodInfo { return c.moversOn(n) })...)
+	pods := c.moving[:0]
+	for _, n := range nodes {
+		pods = append(pods, c.moversOn(n)...)
+	}
+	c.moving = pods
 	if reason == Drifted {
-		pods = slices.DeleteFunc(pods, func(p *PodInfo) bool { return !c.reschedulable(p.Pod) })
+		pods = slices.DeleteFunc(pods, func(p *PodInfo) bool { return !c.evictable(p.Pod, c.ownEntry(p)) })
 	}
 	c.work += len(pods)
 	o.without, o.freed, o.held, o.settledOnly = nodes, pools, c.heldIn(pools...), true
@@ -104,12 +114,15 @@ func (c *Cluster) planMove(nodes []*ExistingNode, o options, reason Reason) *Mov
 func (m *Move) judge(c *Cluster) {
 	r := m.results
 	m.Replacements, m.Apart = r.NewClaims, r.apart
-	for _, claim := range r.NewClaims {
-		m.Left = append(m.Left, claim.Pods...)
+
+	var own, others []PodError
+	for _, e := range lo.Ternary(r.Incomplete, nil, r.Errors) {
+		if e.info.fromCandidate() {
+			own = append(own, e)
+		} else if c.nodeOf(e.info) != nil {
+			others = append(others, e)
+		}
 	}
-	slices.SortStableFunc(m.Left, func(a, b *state.Pod) int { return cmp.Compare(b.CPU, a.CPU) })
-	own := lo.Filter(r.Errors, func(e PodError, _ int) bool { return e.info.fromCandidate() })
-	others := lo.Filter(r.Errors, func(e PodError, _ int) bool { return !e.info.fromCandidate() && c.NodeOf(e.Pod) != nil })
 	unready, ontoUnready := lo.Find(r.Assignments, func(a Assignment) bool { return a.info.fromCandidate() && !a.Node.initialized })
 	switch {
 	case r.Incomplete:

@@ -15,7 +15,6 @@ type NodeClaim struct {
 	Template *NodeClaimTemplate
 	Pool     *karpenter.Pool
 	Fit
-	Pods []*state.Pod
 	// Fault says why the claim will come to nothing. Karpenter tries no other pool then.
 	Fault *ClaimFault
 
@@ -63,13 +62,16 @@ func (n *NodeClaim) Verdict() Verdict {
 	return n.Fit.Verdict()
 }
 
+// Pods are those that it is for.
+func (n *NodeClaim) Pods() []*state.Pod { return PodsOf(n.infos) }
+
 // Options are the machines that would hold its pods, cheapest first.
 func (n *NodeClaim) Options() []Option { return n.Template.Options(&n.Selection) }
 
 // finish is called once no more pods come.
 func (n *NodeClaim) finish() {
 	t := n.Template
-	if n.Pods = PodsOf(n.infos); n.unsorted {
+	if n.unsorted {
 		t.carry(&n.Fit, &n.load)
 		n.unsorted = false
 	}

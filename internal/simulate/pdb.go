@@ -37,16 +37,15 @@ func AlwaysEvictsUnready(pdb *state.PDB) bool {
 // reschedulable reports a pod that Karpenter finds a place for when its node goes. It finds none for
 // one that it does not expect to evict: that opts out, or whose PDBs can never allow it.
 func (c *Cluster) reschedulable(pod *state.Pod) bool {
-	if !needsRoom(pod) {
+	return needsRoom(pod) && c.evictable(pod, c.entryFor(pod.Template))
+}
+
+func (c *Cluster) evictable(pod *state.Pod, entry *templateInfo) bool {
+	switch rules := c.evictionOf(pod, entry); {
+	case rules.optsOut && c.optsOutNow(pod):
 		return false
+	case len(rules.pdbs) > 1:
+		return pod.Terminating()
 	}
-	rules := rulebookOf(c.view).rulesOf(c.view.Cluster, pod.Template)
-	if rules.optsOut && c.optsOutNow(pod) {
-		return false
-	}
-	if len(rules.pdbs) != 1 || pod.Terminating() {
-		return len(rules.pdbs) <= 1 || pod.Terminating()
-	}
-	pdb := c.view.PDBs()[rules.pdbs[0]]
-	return !blocksFully(pdb) || AlwaysEvictsUnready(pdb) && pod.Unready
+	return entry.blockedBy == nil || pod.Terminating() || AlwaysEvictsUnready(entry.blockedBy) && pod.Unready
 }

@@ -1,10 +1,8 @@
 package simulate
 
 import (
-	"cmp"
 	"slices"
 
-	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
@@ -15,79 +13,31 @@ import (
 // PodData is a pod's needs in the form that is matched against nodes and pools. It is immutable.
 type PodData struct {
 	*state.Needs
+	*relaxation
 	// Terms are the node selector with each alternative of the required affinity.
 	Terms []requirement.Set
 	Load  Load
-	// termsKey is the same for the same terms, and nodeRules for pods that ask the same of a node's labels and taints.
-	termsKey, nodeRules uint64
-	// nodeSteps are what the pod asks of a node's labels and taints, as Karpenter relaxes it.
-	nodeSteps []nodeStep
-	// steps add the relaxing of its preferences about other pods.
-	steps []step
 	rules []podRule
-}
-
-type nodeStep struct {
-	// required is a term, and wanted adds a preference to it.
-	required, wanted requirement.Set
-	wantedKey        uint64
-	// term is the place of the required term.
-	term int
-	// lenient is set once PreferNoSchedule taints are tolerated.
-	lenient bool
-}
-
-// step is one try at a pod, against every node and pool.
-type step struct {
-	// node is a place in nodeSteps, and number this one's in steps.
-	node, number int
 }
 
 // PodDataOf returns the data of a pod's needs.
 func PodDataOf(v *view.Reading, needs *state.Needs) *PodData {
 	type key [32]byte
 	ignore := settingsOf(v).ignorePreferences
-	return state.Remember(v.Cluster, key(needs.ID()), ignore, func() *PodData { return newPodData(needs, ignore) })
+	return state.Remember(v.Cluster, key(needs.ID()), ignore, func() *PodData { return newPodData(v, needs, ignore) })
 }
 
-// newPodData relaxes in Karpenter's order: earlier required terms, preferred pod affinity and
-// anti-affinity, preferred node affinity, ScheduleAnyway spreads, and last PreferNoSchedule taints.
-// It never goes back, so only the last term is tried without the preferences.
-func newPodData(needs *state.Needs, ignorePreferences bool) *PodData {
-	d := &PodData{Needs: needs, Load: loadOf(needs), Terms: termsOf(needs), rules: requiredRules(needs)}
-	d.termsKey, d.nodeRules = termsKey(d.Terms...), digest(needs.NodeSelector, lo.FromPtr(needs.Affinity).NodeAffinity, needs.Tolerations)
-	var (
-		preferences         []requirement.Set
-		affinities, spreads []podRule
-	)
+func newPodData(v *view.Reading, needs *state.Needs, ignorePreferences bool) *PodData {
+	var affinities, spreads []podRule
 	if !ignorePreferences {
-		preferences, affinities, spreads = nodePreferences(needs), preferredAffinities(needs), preferredSpreads(needs)
+		affinities, spreads = preferredAffinities(needs), preferredSpreads(needs)
 	}
-	preferences = append(preferences, nil)
-	addStep := func() { d.steps = append(d.steps, step{node: len(d.nodeSteps) - 1, number: len(d.steps)}) }
-	addNodeStep := func(term int, preference requirement.Set, lenient bool) {
-		wanted := d.Terms[term].And(preference...)
-		d.nodeSteps = append(d.nodeSteps, nodeStep{term: term, required: d.Terms[term], wanted: wanted, wantedKey: termsKey(wanted), lenient: lenient})
-		addStep()
+	r := relaxationOf(v, needs, len(affinities), len(spreads))
+	preferred := append(affinities, spreads...)
+	for i := range preferred {
+		preferred[i].until = r.givenUpAt[i]
 	}
-	giveUp := func(rules []podRule) {
-		for _, r := range rules {
-			r.until = len(d.steps)
-			d.rules = append(d.rules, r)
-			addStep()
-		}
-	}
-	for term := range d.Terms {
-		addNodeStep(term, preferences[0], false)
-	}
-	last := len(d.Terms) - 1
-	giveUp(affinities)
-	for _, preference := range preferences[1:] {
-		addNodeStep(last, preference, false)
-	}
-	giveUp(spreads)
-	addNodeStep(last, nil, true)
-	return d
+	return &PodData{Needs: needs, relaxation: r, Terms: r.terms, Load: loadOf(needs), rules: append(requiredRules(needs), preferred...)}
 }
 
 func termsOf(needs *state.Needs) (terms []requirement.Set) {
@@ -107,21 +57,6 @@ func RequiredTerms(needs *state.Needs) []corev1.NodeSelectorTerm {
 		return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
 	}
 	return nil
-}
-
-// preferredTerms is heaviest first.
-func preferredTerms(needs *state.Needs) []corev1.PreferredSchedulingTerm {
-	if needs.Affinity == nil || needs.Affinity.NodeAffinity == nil {
-		return nil
-	}
-	return slices.SortedStableFunc(slices.Values(needs.Affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution),
-		func(a, b corev1.PreferredSchedulingTerm) int { return cmp.Compare(b.Weight, a.Weight) })
-}
-
-func nodePreferences(needs *state.Needs) []requirement.Set {
-	return lo.Map(preferredTerms(needs), func(term corev1.PreferredSchedulingTerm, _ int) requirement.Set {
-		return requirement.FromExpressions(term.Preference.MatchExpressions)
-	})
 }
 
 // selects reports whether a node's labels meet the selector and one of the required terms.

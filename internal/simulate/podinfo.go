@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/samber/lo"
@@ -13,45 +14,77 @@ import (
 type PodInfo struct {
 	*state.Pod
 	*shape
-	// template, size and created repeat the pod's. Among thousands of pods, a visit to each costs more than placing it.
-	template *state.Template
-	size     room
-	created  int64
+	whereabouts
+	// These repeat the pod's. Among thousands of pods, a visit to each costs more than placing it.
+	template               *state.Template
+	created                int64
+	terminating, needsRoom bool
+	// mover is set while its node has it among its movers.
+	mover bool
 	// place rises with the name, among the pods of one run. Run 0 is in no order.
 	run, place int32
 	// own are its volumes, which are like the shape's.
 	own *Volumes
-	// counts is kept once the template has any.
-	counts *templateCounts
-	// on is the node that has it among its movers.
-	on *ExistingNode
+	// entry is kept once the template has one.
+	entry *templateInfo
 }
 
 // fromCandidate is for a pod of a solve, which gets a node's movers only if disruption would take that node.
-func (p *PodInfo) fromCandidate() bool { return p.on != nil }
+func (p *PodInfo) fromCandidate() bool { return p.mover }
 
 // moversOn returns those of a node's pods that would need another. They are described once, and then follow their pods.
 func (c *Cluster) moversOn(n *ExistingNode) []*PodInfo {
-	if n.movers == nil {
-		n.movers = c.podInfos(lo.Filter(n.pods, func(pod *state.Pod, _ int) bool { return needsRoom(pod) }))
-		for _, p := range n.movers {
-			p.on = n
+	if n.movers != nil {
+		return n.movers
+	}
+	space := make([]PodInfo, lo.CountBy(n.pods, needsRoom))
+	n.movers = make([]*PodInfo, 0, len(space))
+	for _, pod := range n.pods {
+		if needsRoom(pod) {
+			p := &space[len(n.movers)]
+			*p = c.describe(pod, c.entryFor(pod.Template))
+			p.node, p.mover, n.movers = n, true, append(n.movers, p)
 		}
 	}
 	return n.movers
 }
 
-func (c *Cluster) podInfo(pod *state.Pod) *PodInfo { return new(c.describe(pod)) }
+// described yields a node's pods from one on, each with its description if it is among the movers. So many of those come before it.
+func (n *ExistingNode) described(from, movers int) iter.Seq2[*state.Pod, *PodInfo] {
+	return func(yield func(*state.Pod, *PodInfo) bool) {
+		for _, pod := range n.pods[from:] {
+			var p *PodInfo
+			if movers < len(n.movers) && n.movers[movers].Pod == pod {
+				p = n.movers[movers]
+				movers++
+			}
+			if !yield(pod, p) {
+				return
+			}
+		}
+	}
+}
 
-func (c *Cluster) describe(pod *state.Pod) PodInfo {
-	volumes := c.volumesOf(pod)
-	return PodInfo{Pod: pod, shape: c.shapeOf(pod, volumes), template: pod.Template, size: room{pod.CPU, pod.Memory}, created: pod.Created().Unix(), own: volumes}
+func (c *Cluster) podInfo(pod *state.Pod) *PodInfo { return new(c.describe(pod, nil)) }
+
+// describe takes the entry of the pod's template, or nil.
+func (c *Cluster) describe(pod *state.Pod, entry *templateInfo) PodInfo {
+	p := PodInfo{Pod: pod, template: pod.Template, created: pod.Created().Unix(), terminating: pod.Terminating(), needsRoom: needsRoom(pod), own: c.volumesOf(pod), entry: entry}
+	if entry == nil || p.own != noVolumes {
+		p.shape = c.shapeOf(pod, p.own)
+	} else {
+		if entry.shape == nil {
+			entry.shape = c.shapeOf(pod, p.own)
+		}
+		p.shape = entry.shape
+	}
+	return p
 }
 
 func (c *Cluster) podInfos(pods []*state.Pod) []*PodInfo {
 	space, infos := make([]PodInfo, len(pods)), make([]*PodInfo, len(pods))
 	for i, pod := range pods {
-		space[i] = c.describe(pod)
+		space[i] = c.describe(pod, nil)
 		infos[i] = &space[i]
 	}
 	return infos

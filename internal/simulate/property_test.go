@@ -132,7 +132,7 @@ func (r *randomCluster) layoutOfPlan(c *Cluster, plan *Results) *layout {
 	}
 	for i, claim := range plan.NewClaims {
 		zones, _ := claim.Values(zoneKey)
-		l.nodes = append(l.nodes, r.newNode(fmt.Sprint("new-", i), claim.Pool.Name, pick(r, claim.Options()...).Type, pick(r, zones...), claim.Pods))
+		l.nodes = append(l.nodes, r.newNode(fmt.Sprint("new-", i), claim.Pool.Name, pick(r, claim.Options()...).Type, pick(r, zones...), claim.Pods()))
 	}
 	return l
 }

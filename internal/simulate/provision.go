@@ -6,7 +6,6 @@ import (
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
@@ -15,9 +14,8 @@ import (
 //
 // It takes several passes because one counts each claim against the limits as its largest machine.
 func (c *Cluster) Provision(pods []*PodInfo) (pending []*PodInfo) {
-	if c.unplaced(); len(c.moved) == 0 {
-		c.moved = make(map[*state.Pod]whereabouts, len(pods))
-	}
+	c.unplaced()
+	c.expectMoves(len(pods))
 	return c.provision(pods)
 }
 
@@ -73,21 +71,20 @@ func (c *Cluster) commit(r *Results) (refused []*PodInfo) {
 }
 
 // place lets kube-scheduler try the first so many of some pods, and leaves the rest to Karpenter.
-// It has tried the others already, and found no node.
+// It has tried the others already, and found no node. It writes over the list.
 func (c *Cluster) place(pods []*PodInfo, untried int) (pending []*PodInfo) {
-	full := map[*shape]bool{}
-	return c.provision(lo.Reject(pods, func(p *PodInfo, i int) bool {
-		if i >= untried || full[p.shape] || c.Exhausted() {
-			return false
+	full, left := map[*shape]bool{}, pods[:0]
+	for i, p := range pods {
+		if i < untried && !full[p.shape] && !c.Exhausted() {
+			if n := c.schedulerPick(p); n != nil {
+				c.bind(p, n)
+				continue
+			}
+			full[p.shape] = !p.hasRulesThatOpen()
 		}
-		n := c.schedulerPick(p)
-		if n != nil {
-			c.bind(p, n)
-		} else if !p.hasRulesThatOpen() {
-			full[p.shape] = true
-		}
-		return n != nil
-	}))
+		left = append(left, p)
+	}
+	return c.provision(left)
 }
 
 // ProvisionPastLimits is [Cluster.Provision] with the limits of some pools lifted, to learn how far they would go.

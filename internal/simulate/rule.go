@@ -200,7 +200,7 @@ func (c *Cluster) allowedDomains(r *rule, pod, node requirement.Constraint) (nam
 }
 
 func (c *Cluster) domainsWhere(r *rule, node requirement.Constraint, wanted func(*domain) bool) (names []string) {
-	for _, d := range r.domains {
+	for d := range r.allDomains {
 		if node.Allows(d.name) && wanted(d) && c.known(r.counter, d, false) {
 			names = append(names, d.name)
 		}

@@ -67,9 +67,10 @@ type options struct {
 type scheduler struct {
 	*Cluster
 	options
-	pass    int
-	pods    []*PodInfo
-	results Results
+	// shapes counts those that have a progress.
+	pass, shapes int
+	pods         []*PodInfo
+	results      Results
 	// placed counts the pods that have a place.
 	placed int
 	// order has the planned claims as they were sorted when sortedAt pods had one.
@@ -84,6 +85,15 @@ type scheduler struct {
 	savedLimits map[int]*Limits
 }
 
+// passSpace is what each pass reuses.
+type passSpace struct {
+	journal     []recorded
+	savedNodes  []savedNode
+	queue       []*PodInfo
+	assignments []Assignment
+	progresses  []*progress
+}
+
 type savedNode struct {
 	node *ExistingNode
 	pods int
@@ -92,6 +102,7 @@ type savedNode struct {
 
 // progress is what earlier pods of one shape have shown in a pass.
 type progress struct {
+	of    *shape
 	pass  int
 	steps []stepProgress
 	// failedAt is one more than how many pods had a place when one of these last found none.
@@ -127,7 +138,7 @@ func (c *Cluster) solve(pods []*PodInfo, o options) *Results {
 	s.onlyCandidates = len(o.held) == 0 && lo.EveryBy(pods, (*PodInfo).fromCandidate)
 	s.takeOut()
 	s.work += len(o.held) / roomsPerWork
-	queue := slices.DeleteFunc(queueOf(pods), func(p *PodInfo) bool {
+	queue := slices.DeleteFunc(s.sortedQueue(), func(p *PodInfo) bool {
 		s.tryHeld(p)
 		return s.trySchedule(p)
 	})
@@ -141,16 +152,15 @@ func (c *Cluster) solve(pods []*PodInfo, o options) *Results {
 	return new(s.results)
 }
 
-const fewPods = 200
-
-// queueOf sorts by size first, which leaves many pods little to compare: they come in order of name.
-func queueOf(pods []*PodInfo) []*PodInfo {
-	if len(pods) <= fewPods {
-		queue := slices.Clone(pods)
-		slices.SortFunc(queue, largestFirst)
-		return queue
+// sortedQueue has the largest pods first. Of pods that came in order of name, those of one size have little to compare.
+func (s *scheduler) sortedQueue() []*PodInfo {
+	const fewPods = 200
+	if len(s.pods) <= fewPods || s.pods[0].run == 0 {
+		s.queue = append(s.queue[:0], s.pods...)
+		slices.SortFunc(s.queue, largestFirst)
+		return s.queue
 	}
-	bySize := Partition(pods, func(p *PodInfo) room { return p.size })
+	bySize := Partition(s.pods, func(p *PodInfo) room { return p.size })
 	for _, alike := range bySize {
 		slices.SortFunc(alike, olderFirst)
 	}
@@ -176,18 +186,14 @@ func (s *scheduler) takeOut() {
 		n.updateRoom()
 	}
 	for _, p := range s.pods {
-		if counts := s.topology.countsOf(p); slices.ContainsFunc(counts.counters, func(k *counter) bool { return !k.idle }) {
+		if counts := s.templateOf(p); slices.ContainsFunc(counts.counters, func(k *counter) bool { return !k.idle }) {
 			s.takeOutOf(counts, p)
 		}
 	}
 }
 
-func (s *scheduler) takeOutOf(counts *templateCounts, p *PodInfo) {
-	n := p.on
-	if n == nil {
-		n = s.NodeOf(p.Pod)
-	}
-	if n != nil && !p.Terminating() {
+func (s *scheduler) takeOutOf(counts *templateInfo, p *PodInfo) {
+	if n := s.nodeOf(p); n != nil && !p.terminating {
 		counts.record(n, -1, &s.journal)
 	}
 }
@@ -220,7 +226,7 @@ func (s *scheduler) restore() {
 	for pool, limits := range s.savedLimits {
 		s.limits[pool] = limits
 	}
-	s.journal, s.savedNodes = s.journal[:0], s.savedNodes[:0]
+	s.journal, s.savedNodes, s.assignments = s.journal[:0], s.savedNodes[:0], s.assignments[:0]
 }
 
 // trySchedule relaxes a pod until it has a place, and reports whether it got one.
@@ -249,24 +255,26 @@ func (s *scheduler) trySchedule(p *PodInfo) bool {
 	return false
 }
 
-// progressOf reuses the space of the shape's last pass.
 func (s *scheduler) progressOf(of *shape) *progress {
-	done := &of.progress
-	if done.pass != s.pass {
-		if done.steps == nil {
-			done.steps = make([]stepProgress, len(of.steps))
-		}
-		for i := range done.steps {
-			done.steps[i] = stepProgress{cursors: done.steps[i].cursors[:0]}
-		}
-		*done = progress{pass: s.pass, steps: done.steps}
+	if done := of.progress; done != nil && done.of == of && done.pass == s.pass {
+		return done
 	}
+	if s.shapes == len(s.progresses) {
+		s.progresses = append(s.progresses, &progress{})
+	}
+	done := s.progresses[s.shapes]
+	steps := slices.Grow(done.steps[:0], len(of.steps))[:len(of.steps)]
+	for i := range steps {
+		steps[i] = stepProgress{cursors: steps[i].cursors[:0], claims: steps[i].claims[:0]}
+	}
+	*done, of.progress = progress{of: of, pass: s.pass, steps: steps}, done
+	s.shapes++
 	return done
 }
 
 func (s *scheduler) stepsOf(of *shape) []step {
 	switch {
-	case of.UsesDRA:
+	case of.usesDRA:
 		s.Assumed |= AssumedNoDRA
 		return nil
 	case s.pools.softTaints:
@@ -294,13 +302,13 @@ func (s *scheduler) addToExistingNode(p *PodInfo, at step, done *stepProgress) b
 	}
 	s.savedNodes = append(s.savedNodes, savedNode{best, len(best.pods), best.used})
 	best.add(p.Pod, &p.Load)
-	s.topology.countsOf(p).record(best, +1, &s.journal)
-	s.results.Assignments = append(s.results.Assignments, Assignment{p.Pod, best, p})
+	s.templateOf(p).record(best, +1, &s.journal)
+	s.assignments = append(s.assignments, Assignment{p.Pod, best, p})
 	return true
 }
 
 func (s *scheduler) appendCursors(cursors []cursor, p *PodInfo) []cursor {
-	groups, wanted := s.groupsFor(p.PodData), p.Load.room()
+	groups, wanted := s.groupsFor(p.shape), p.Load.room()
 	s.work += len(groups) / groupsPerWork
 	for _, g := range groups {
 		if at := g.nextRoom(0, len(g.rooms), wanted, &s.work); at < len(g.rooms) {
@@ -323,7 +331,7 @@ func (s *scheduler) firstNodeIn(g *nodeGroup, p *PodInfo, at step, cursor *int, 
 			return nil
 		}
 		if labels.test == nil {
-			labels = s.stepTest(p.shape, at.node).of(g)
+			labels = p.tests.ofSteps[at.node].of(g)
 		}
 		takes, never := false, true
 		if s.work += nodeWork; labels.metAt(place) {
@@ -411,7 +419,7 @@ func (s *scheduler) addToClaim(n *NodeClaim, p *PodInfo, at step) (added, never 
 		return false, true
 	}
 	total, never := n.load.plus(&p.Load), true
-	for _, place := range p.Places {
+	for _, place := range p.volumes.Places {
 		requirements, same := n.Requirements, implies(n.Requirements, ask.wanted) && implies(n.Requirements, place)
 		if !same {
 			requirements = requirements.And(ask.wanted...).And(place...)
@@ -488,17 +496,17 @@ func (s *scheduler) record(n *NodeClaim, p *PodInfo, to *confinement) {
 	n.infos, n.unsure = append(n.infos, p), n.unsure || to.unsure || p.volumes.Unknown
 	// A stable sort after each pod puts this one first among those that had as many.
 	n.turn = lo.Ternary(len(n.infos) == 1, s.placed, -s.placed)
-	s.topology.countsOf(p).recordClaim(n, &s.journal)
+	s.templateOf(p).recordClaim(n, &s.journal)
 }
 
 // finish turns the pods that are left, and those of claims that cannot launch, into errors.
 func (s *scheduler) finish(left []*PodInfo) {
 	r := &s.results
-	r.Errors = slices.Grow(r.Errors, len(left))
+	r.Assignments, r.Errors = slices.Clone(s.assignments), slices.Grow(r.Errors, len(left))
 	for _, p := range left {
 		failure := PodError{Pod: p.Pod, info: p}
 		// A move is not judged by the pods that were pending before it.
-		matters := len(s.without) == 0 || p.fromCandidate() || s.NodeOf(p.Pod) != nil
+		matters := len(s.without) == 0 || p.fromCandidate() || s.nodeOf(p) != nil
 		if done := s.progressOf(p.shape); s.explain && matters && done.failedAt > 0 && s.view.Context.Err() == nil {
 			if done.choice == nil {
 				done.choice = s.choose(p)

@@ -1,7 +1,7 @@
 package simulate
 
 import (
-	"maps"
+	"iter"
 	"slices"
 	"time"
 
@@ -65,8 +65,10 @@ type settler struct {
 	*Cluster
 	Settled
 	budgets map[int]*poolBudget
-	// ranked is space that each round reuses.
-	ranked []rankedNode
+	candidates
+	// evicted is space that each command reuses, and byPool that of each round.
+	evicted []*PodInfo
+	byPool  [][]*eligibility
 	// mergedAt is one more than the commands that had been made when merging last came to nothing.
 	mergedAt int
 	// wake is the first later moment at which something may be possible, and deferred is set when a node was not tried again.
@@ -74,22 +76,12 @@ type settler struct {
 	deferred  bool
 }
 
-// triedAt is when a node was last found to stay, in commands, and when that may change by the clock alone.
-type triedAt struct {
-	known    bool
-	commands int
-	opensAt  time.Time
-}
-
-func (n *ExistingNode) triedFor(reason Reason) *triedAt {
-	return lo.Ternary(reason == Drifted, &n.triedForDrift, &n.triedForCost)
-}
-
 // Settle starts the cluster, and then applies Karpenter's commands until there is none left. Expiry,
 // repair and interruptions are left out: they replace a node with its like.
 func (c *Cluster) Settle() *Settled {
 	began := c.now
-	s := &settler{Cluster: c, budgets: map[int]*poolBudget{}, end: began}
+	s := &settler{Cluster: c, budgets: map[int]*poolBudget{}, byPool: make([][]*eligibility, len(c.pools.pools)), end: began}
+	c.makeAllNodes()
 	if c.Start(); len(c.launched) > 0 {
 		s.end = began.Add(usualBoot)
 	}
@@ -137,13 +129,14 @@ func (s *settler) replace(n *ExistingNode, explain bool) *Move {
 // stayed waits for many commands before it is tried again: in a thorough round, for a quarter of all so far.
 func (s *settler) round(thorough bool) bool {
 	s.wake, s.deferred = time.Time{}, false
-	empty, drifted, others := s.candidates()
-	size := max(len(empty)+len(drifted)+len(others)-exactUpTo, 0)
+	s.findCandidates()
+	size := max(len(s.empty)+len(s.drifted)+len(s.others)-exactUpTo, 0)
 	most, patience := 1+size/40, lo.Ternary(thorough, min(size, s.Commands)/4, size)
-	made := s.deleteEmpty(empty) ||
-		s.oneByOne(drifted, Drifted, most, patience) ||
-		s.mergeSome(others, patience) ||
-		s.oneByOne(interleaved(others, 1+most/commandsPerRun), Underutilized, most, patience)
+	made := s.deleteEmpty() || s.oneByOne(slices.Values(s.drifted), Drifted, most, patience)
+	if !made {
+		s.rankOthers()
+		made = s.mergeSome(patience) || s.oneByOne(s.interleaved(s.others, 1+most/commandsPerRun), Underutilized, most, patience)
+	}
 	if made {
 		s.retryPending()
 	}
@@ -159,38 +152,32 @@ func (s *settler) due(moment time.Time) bool {
 	return true
 }
 
-// interleaved takes a run of nodes of each pool in turn.
-func interleaved(nodes []*ExistingNode, run int) []*ExistingNode {
-	byPool := lo.PartitionBy(nodes, func(n *ExistingNode) int { return n.group.pool })
-	return lo.Flatten(lo.Interleave(lo.Map(byPool, func(own []*ExistingNode, _ int) [][]*ExistingNode { return lo.Chunk(own, run) })...))
-}
-
 // withinBudgets returns the first nodes that their pools' budgets allow at once.
-func (s *settler) withinBudgets(nodes []*ExistingNode, reason Reason, most int) (allowed []*ExistingNode) {
+func (s *settler) withinBudgets(nodes []*eligibility, reason Reason, most int) (allowed []*ExistingNode) {
 	taken := map[int]int{}
-	for _, n := range nodes {
-		if len(allowed) < most && taken[n.group.pool] < s.budgetLeft(n.group.pool, reason) {
-			taken[n.group.pool]++
-			allowed = append(allowed, n)
+	for _, e := range nodes {
+		if len(allowed) < most && taken[e.pool] < s.budgetLeft(e.pool, reason) {
+			taken[e.pool]++
+			allowed = append(allowed, e.node)
 		}
 	}
 	return allowed
 }
 
-func (s *settler) deleteEmpty(nodes []*ExistingNode) bool {
-	allowed := s.withinBudgets(nodes, Empty, len(nodes))
+func (s *settler) deleteEmpty() bool {
+	allowed := s.withinBudgets(s.empty, Empty, len(s.empty))
 	if len(allowed) > 0 {
 		s.apply(&Move{Nodes: allowed}, Empty)
 	}
 	return len(allowed) > 0
 }
 
-func (s *settler) mergeSome(nodes []*ExistingNode, patience int) bool {
+func (s *settler) mergeSome(patience int) bool {
 	if s.mergedAt > 0 && s.Commands+1-s.mergedAt <= patience/4 {
 		s.deferred = s.deferred || s.Commands >= s.mergedAt
 		return false
 	}
-	allowed := s.withinBudgets(nodes, Underutilized, mostMerged)
+	allowed := s.withinBudgets(s.others, Underutilized, mostMerged)
 	m := s.merge(allowed, len(allowed) == mostMerged)
 	if m == nil {
 		s.mergedAt = s.Commands + 1
@@ -201,28 +188,28 @@ func (s *settler) mergeSome(nodes []*ExistingNode, patience int) bool {
 }
 
 // oneByOne tries nodes until it has made a number of commands.
-func (s *settler) oneByOne(nodes []*ExistingNode, reason Reason, most, patience int) bool {
+func (s *settler) oneByOne(nodes iter.Seq[*eligibility], reason Reason, most, patience int) bool {
 	made := 0
-	for _, n := range nodes {
+	for e := range nodes {
 		if made == most || s.Exhausted() {
 			break
 		}
 		// An earlier command of this round may have given it pods.
-		if n.behind || s.stays(n.triedFor(reason), patience) || s.budgetLeft(n.group.pool, reason) == 0 {
+		if !e.known || s.stays(e.triedFor(reason), patience) || s.budgetLeft(e.pool, reason) == 0 {
 			continue
 		}
 		var m *Move
 		if reason == Drifted {
-			m = s.replace(n, false)
+			m = s.replace(e.node, false)
 		} else {
-			m = s.consolidate([]*ExistingNode{n}, options{quietAt: s.now, mostClaims: 1})
+			m = s.consolidate([]*ExistingNode{e.node}, options{quietAt: s.now, mostClaims: 1})
 		}
 		if m.Goes() {
 			s.apply(m, reason)
 			made++
 			continue
 		}
-		tried := n.triedFor(reason)
+		tried := e.triedFor(reason)
 		*tried = triedAt{known: true, commands: s.Commands, opensAt: lo.FromPtr(m.results).opensAt}
 		s.due(tried.opensAt)
 	}
@@ -248,10 +235,7 @@ func (s *settler) apply(m *Move, reason Reason) {
 	s.Allow(ProvisionWork)
 	defer func() { s.maxWork = lo.Ternary(s.maxWork < 0, s.maxWork, bound) }()
 	if s.Commands == 0 {
-		// Most pods of a fleet that is not at rest move, and a map that grows to that leaves several times its size behind.
-		roomy := make(map[*state.Pod]whereabouts, s.view.PodCount())
-		maps.Copy(roomy, s.moved)
-		s.moved = roomy
+		s.expectMoves(s.view.PodCount()) // Most pods of a fleet that is not at rest do.
 	}
 	if s.Commands++; reason != Drifted {
 		s.now = s.now.Add(validation)
@@ -267,18 +251,16 @@ func (s *settler) apply(m *Move, reason Reason) {
 			s.Removed = append(s.Removed, Removal{Node: n, Reason: reason, Replacements: launched, Pods: n.pods, Done: done})
 		}
 	}
-	var evicted []*PodInfo
+	s.evicted = s.evicted[:0]
 	for _, n := range m.Nodes {
-		evicted = append(evicted, s.moversOn(n)...)
+		s.evicted = append(s.evicted, s.moversOn(n)...)
 		s.remove(n)
 	}
-	restless := false
-	for _, p := range evicted {
-		restless = s.countEviction(p.Pod) > mostEvictions || restless
-	}
+	evicted := s.evicted
+	restless := slices.ContainsFunc(evicted, func(p *PodInfo) bool { return p.evictions > mostEvictions })
 	if restless && m.results != nil && !m.results.Recounted {
 		s.followPlan(m, launched, evicted)
-		evicted = slices.DeleteFunc(evicted, func(p *PodInfo) bool { return s.NodeOf(p.Pod) != nil })
+		evicted = slices.DeleteFunc(evicted, func(p *PodInfo) bool { return p.node != nil })
 	}
 	if pending := s.place(evicted, len(evicted)); len(pending) > 0 {
 		s.setPending(append(s.pendingPods(), pending...))

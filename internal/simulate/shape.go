@@ -11,18 +11,23 @@ import (
 // shape is what pods have in common that no rule tells apart, whoever owns them.
 type shape struct {
 	*Match
+	// These repeat the match's. A large fleet moves thousands of shapes in turn, and a visit to each match costs more than placing its pod.
+	*relaxation
+	Load    Load
+	size    room
+	usesDRA bool
+	// fitting is Fits, once that was asked.
+	fitting Verdict
 	// volumes are those of one of the pods.
 	volumes *Volumes
 	rules   []*rule
+	tests   *labelTests
 	// ignored is set when Karpenter would launch nothing for such a pod, once it is pending.
 	ignored *Ignored
-	// fitting is Fits, once that was asked.
-	fitting Verdict
 	// noRoomAt is one more than how many nodes had launched when none had the room for such a pod.
 	noRoomAt int
-	// stepTests are by node step, and filled on first use.
-	stepTests []*labelTest
-	progress  progress
+	// progress is that of the last pass that had such a pod, and may since be another shape's.
+	progress *progress
 }
 
 type shapeKey struct {
@@ -96,7 +101,8 @@ func (c *Cluster) findShape(of plainKey, volumes *Volumes) *shape {
 }
 
 func (c *Cluster) newShape(needs *state.Needs, rules []*rule, volumes *Volumes) *shape {
-	s := &shape{Match: c.pools.match(c.view, needs, volumes), volumes: volumes, rules: rules}
+	m := c.pools.match(c.view, needs, volumes)
+	s := &shape{Match: m, relaxation: m.relaxation, Load: m.Load, size: room{needs.CPU, needs.Memory}, usesDRA: m.UsesDRA, volumes: volumes, rules: rules, tests: c.labelTestsOf(m.relaxation, volumes)}
 	var known bool
 	if s.ignored, known = c.ignored[s.nodeRules]; !known {
 		s.ignored = IgnoredSpec(c.view, s.PodData)
@@ -110,7 +116,7 @@ func (c *Cluster) newShape(needs *state.Needs, rules []*rule, volumes *Volumes) 
 type Kind struct{ *shape }
 
 // KindOf returns a pod's kind.
-func (c *Cluster) KindOf(pod *state.Pod) Kind { return Kind{c.describe(pod).shape} }
+func (c *Cluster) KindOf(pod *state.Pod) Kind { return Kind{c.shapeOf(pod, c.volumesOf(pod))} }
 
 // Kind returns the pod's.
 func (p *PodInfo) Kind() Kind { return Kind{p.shape} }
@@ -126,4 +132,4 @@ func (s *shape) fits() bool {
 }
 
 // Fits reports whether Karpenter looks at a pod's spec, and some pool's configuration takes it.
-func (c *Cluster) Fits(pod *state.Pod) bool { return c.describe(pod).fits() }
+func (c *Cluster) Fits(pod *state.Pod) bool { return c.KindOf(pod).fits() }

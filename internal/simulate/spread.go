@@ -15,7 +15,7 @@ func (r *rule) withinSkew(count, floor int) bool {
 // floor is the count that skew is measured from.
 func (c *Cluster) floor(r *rule, pod requirement.Constraint, asScheduler bool) int {
 	least, eligible := math.MaxInt32, 0
-	for _, d := range r.domains {
+	for d := range r.allDomains {
 		if pod.Allows(d.name) && c.known(r.counter, d, asScheduler) {
 			least, eligible = min(least, d.count), eligible+1
 		}
@@ -28,17 +28,17 @@ func (c *Cluster) floor(r *rule, pod requirement.Constraint, asScheduler bool) i
 
 // hostFloor is the fewest pods on a node that counts for a spread over nodes. Only kube-scheduler goes
 // by it: for Karpenter it is zero, since it can always make another node.
-func (c *Cluster) hostFloor(r *rule, d *PodData) int {
+func (c *Cluster) hostFloor(r *rule, s *shape) int {
 	if r.total == 0 {
 		return 0
 	}
-	least, eligible, filter := math.MaxInt32, 0, filterOf(d, r.spread)
+	least, eligible, filter := math.MaxInt32, 0, filterOf(s.PodData, r.spread)
 	// An empty node ends the search, and the pod's own groups are the likeliest to have one.
-	for _, groups := range [][]*nodeGroup{c.groupsFor(d), c.nodeGroups()} {
+	for _, groups := range [][]*nodeGroup{c.groupsFor(s), c.nodeGroups()} {
 		eligible = 0
 		for _, g := range groups {
 			for at := range g.hosts {
-				if c.work++; filter.affinity && !d.selects(g.labelsAt(at)) {
+				if c.work++; filter.affinity && !s.selects(g.labelsAt(at)) {
 					continue
 				}
 				if n := c.nodeAt(g, at); !n.gone && filter.takes(n.labels, n.taints) {
@@ -55,7 +55,7 @@ func (c *Cluster) hostFloor(r *rule, d *PodData) int {
 // spreadDomains are the emptiest that the node allows: Karpenter commits to one before it looks for a machine there.
 func (c *Cluster) spreadDomains(r *rule, pod, node requirement.Constraint) []string {
 	emptiest := math.MaxInt32
-	for _, d := range r.domains {
+	for d := range r.allDomains {
 		if node.Allows(d.name) && c.known(r.counter, d, false) {
 			emptiest = min(emptiest, d.count)
 		}

@@ -23,19 +23,22 @@ var defaultSpreads = []corev1.TopologySpreadConstraint{{TopologyKey: corev1.Labe
 
 var replicatedKinds = []string{"Deployment", "Rollout", "ReplicaSet", "StatefulSet", "ReplicationController"}
 
-func (c *Cluster) softSpreadsOf(p *PodInfo) []softSpread {
-	if len(p.TopologySpread) > 0 || !slices.Contains(replicatedKinds, p.Workload.Kind) {
-		return lo.FilterMap(p.rules, func(r *rule, _ int) (softSpread, bool) {
-			if r.kind != Spread || r.until == required {
-				return softSpread{}, false
-			}
-			return softSpread{counter: r.counter, maxSkew: r.spread.MaxSkew}, true
-		})
+// softSpreadsOf also reports whether they are the pod's own.
+func (c *Cluster) softSpreadsOf(p *PodInfo) (_ []softSpread, own bool) {
+	entry := c.ownEntry(p)
+	if entry.scored {
+		return entry.softSpreads, entry.ownSpreads
 	}
-	if c.topology.countsOf(p).defaults == nil {
-		c.topology.entryFor(p.template).defaults = c.defaultSpreadsOf(p)
+	entry.scored, entry.ownSpreads = true, len(p.TopologySpread) > 0
+	if !entry.ownSpreads && slices.Contains(replicatedKinds, p.Workload.Kind) {
+		entry.softSpreads = c.defaultSpreadsOf(p)
 	}
-	return c.topology.countsOf(p).defaults
+	for _, r := range p.rules {
+		if r.kind == Spread && r.until != required {
+			entry.softSpreads = append(entry.softSpreads, softSpread{counter: r.counter, maxSkew: r.spread.MaxSkew})
+		}
+	}
+	return entry.softSpreads, entry.ownSpreads
 }
 
 func (c *Cluster) defaultSpreadsOf(p *PodInfo) (spreads []softSpread) {
@@ -55,13 +58,13 @@ func (c *Cluster) defaultSpreadsOf(p *PodInfo) (spreads []softSpread) {
 
 // addSpreadScores gives nothing to a node that lacks the label of one of the pod's own spreads.
 func (c *Cluster) addSpreadScores(scores []float64, nodes []*ExistingNode, p *PodInfo) {
-	spreads := c.softSpreadsOf(p)
+	spreads, own := c.softSpreadsOf(p)
 	if len(spreads) == 0 {
 		return
 	}
 	penalty := func(n *ExistingNode) float64 { return spreadPenalty(spreads, n) }
 	unlabelled := func(n *ExistingNode) bool {
-		return len(p.TopologySpread) > 0 && slices.ContainsFunc(spreads, func(s softSpread) bool { return !s.labels(n) })
+		return own && slices.ContainsFunc(spreads, func(s softSpread) bool { return !s.labels(n) })
 	}
 	if !slices.ContainsFunc(nodes, unlabelled) {
 		weighSpreads(spreads, nodes)

@@ -1,7 +1,6 @@
 package simulate
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 	"strconv"
@@ -20,8 +19,6 @@ import (
 type topology struct {
 	counters map[string]*counter
 	ofOwners map[*antiAffinity]*counter
-	// byTemplate lacks the templates that nothing counts.
-	byTemplate map[*state.Template]*templateCounts
 	// bySelector are the counters that a new template may belong to.
 	bySelector []*counter
 	// added are the pods that the view lacks, by template, in order of first appearance.
@@ -30,28 +27,6 @@ type topology struct {
 
 	ofView  *antiAffinities
 	ofAdded antiAffinities
-}
-
-// templateCounts are the counters that count a template's pods, and the spreads that kube-scheduler gives them.
-type templateCounts struct {
-	counters []*counter
-	defaults []softSpread
-}
-
-var uncounted = &templateCounts{}
-
-func (t *topology) entryFor(template *state.Template) *templateCounts {
-	if t.byTemplate[template] == nil {
-		t.byTemplate[template] = &templateCounts{}
-	}
-	return t.byTemplate[template]
-}
-
-func (t *topology) countsOf(p *PodInfo) *templateCounts {
-	if p.counts == nil {
-		p.counts = t.byTemplate[p.template]
-	}
-	return cmp.Or(p.counts, uncounted)
 }
 
 // nodeFilter is a spread's policies for taints and node affinity.
@@ -115,7 +90,7 @@ func (c *Cluster) newCounter(k *counter, tolerating *PodData, templates []*state
 		c.findDomains(k, tolerating)
 	}
 	for _, template := range templates {
-		c.topology.include(k, template)
+		c.include(k, template)
 		if added, isAdded := c.topology.added[template]; isAdded {
 			c.countPods(k, slices.Values(added))
 		} else {
@@ -125,8 +100,8 @@ func (c *Cluster) newCounter(k *counter, tolerating *PodData, templates []*state
 	return k
 }
 
-func (t *topology) include(k *counter, template *state.Template) {
-	counts := t.entryFor(template)
+func (c *Cluster) include(k *counter, template *state.Template) {
+	counts := c.entryFor(template)
 	counts.counters, k.exists = append(counts.counters, k), true
 }
 
@@ -184,12 +159,11 @@ func (c *Cluster) countPods(k *counter, pods iter.Seq[*state.Pod]) {
 	}
 	for pod := range pods {
 		c.work += nodeWork
-		now, moved := c.moved[pod]
-		switch n := now.node; {
+		switch now := c.moved[pod]; {
 		case pod.Terminating():
-		case n != nil:
-			count(n)
-		case moved || pod.Node == "":
+		case now != nil && now.node != nil:
+			count(now.node)
+		case now != nil || pod.Node == "":
 		case k.byHost:
 			k.addAt(spot{host: hostIDOf(pod.Node)}, +1)
 		default:
@@ -204,13 +178,11 @@ func (c *Cluster) countPods(k *counter, pods iter.Seq[*state.Pod]) {
 func (c *Cluster) findDomains(k *counter, tolerating *PodData) {
 	known := domainsOf(c.view, k.key)
 	k.partial = k.partial || known.partial
-	space := make([]domain, 0, len(known.all))
-	k.domains = make([]*domain, 0, len(known.all))
+	k.domains = make([]domain, 0, len(known.all))
 	for _, d := range known.all {
 		offered := slices.ContainsFunc(d.pools, func(taints []corev1.Taint) bool { return tolerating == nil || tolerating.Tolerates(taints, false) })
 		if offered || len(d.nodes) > 0 {
-			space = append(space, domain{name: d.name, nodes: d.nodes, offered: offered})
-			k.domains = append(k.domains, &space[len(space)-1])
+			k.domains = append(k.domains, domain{name: d.name, nodes: d.nodes, offered: offered})
 		}
 	}
 	c.work += len(k.domains)
@@ -223,7 +195,7 @@ type recorded struct {
 	more    int
 }
 
-func (t *templateCounts) record(n *ExistingNode, more int, journal *[]recorded) {
+func (t *templateInfo) record(n *ExistingNode, more int, journal *[]recorded) {
 	for _, k := range t.counters {
 		if k.idle && journal != nil {
 			continue
@@ -240,7 +212,7 @@ func (t *templateCounts) record(n *ExistingNode, more int, journal *[]recorded) 
 
 // recordClaim counts a pod on a claim whose domain may be open yet. Karpenter then takes it to be in
 // none for a spread or an affinity, and in all for an anti-affinity.
-func (t *templateCounts) recordClaim(n *NodeClaim, journal *[]recorded) {
+func (t *templateInfo) recordClaim(n *NodeClaim, journal *[]recorded) {
 	count := func(k *counter, at spot) {
 		k.addAt(at, +1)
 		*journal = append(*journal, recorded{k, at, +1})
@@ -272,7 +244,7 @@ func (c *Cluster) introduce(pods []*state.Pod) {
 			t.ofAdded.add(c.view, pod.Template)
 			for _, k := range t.bySelector {
 				if k.peers.include(pod.Template) {
-					t.include(k, pod.Template)
+					c.include(k, pod.Template)
 				}
 			}
 		}

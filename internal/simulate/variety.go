@@ -116,19 +116,19 @@ type groupChoice struct {
 }
 
 // groupsFor only ever grows, as pools launch.
-func (c *Cluster) groupsFor(d *PodData) []*nodeGroup {
-	all, choice := c.nodeGroups(), c.groupsOfPods[d.nodeRules]
+func (c *Cluster) groupsFor(s *shape) []*nodeGroup {
+	all, choice := c.nodeGroups(), c.groupsOfPods[s.nodeRules]
 	if choice == nil {
 		choice = &groupChoice{among: len(listsOf(c.view))}
-		for _, at := range listsFor(c.view, d) {
+		for _, at := range listsFor(c.view, s.PodData) {
 			choice.groups = append(choice.groups, all[at])
 		}
-		c.groupsOfPods[d.nodeRules] = choice
+		c.groupsOfPods[s.nodeRules] = choice
 	}
 	for ; choice.among < len(all); choice.among++ {
 		g := all[choice.among]
-		if t := c.pools.all[g.pool]; d.Tolerates(t.Pool.Template.Taints, true) &&
-			slices.ContainsFunc(d.Terms, func(term requirement.Set) bool { return t.Requirements.Intersects(term) }) {
+		if t := c.pools.all[g.pool]; s.Tolerates(t.Pool.Template.Taints, true) &&
+			slices.ContainsFunc(s.terms, func(term requirement.Set) bool { return t.Requirements.Intersects(term) }) {
 			choice.groups = append(choice.groups, g)
 		}
 	}

@@ -102,15 +102,9 @@ func (t *tables) unlinkPod(pod *Pod) {
 
 // NewLoad sums some pods, for a node as it might be.
 func NewLoad(pods []*Pod) *Load {
-	load := &Load{}
-	load.Extend(pods)
-	return load
-}
-
-// Extend takes pods that start with the load's own. It is not for a cluster's load, which others read.
-func (l *Load) Extend(pods []*Pod) {
-	for _, pod := range pods[len(l.Pods):] {
-		l.count(pod, +1)
+	load := &Load{Pods: slices.Clip(pods)}
+	for _, pod := range pods {
+		load.count(pod, +1)
 	}
-	l.Pods = slices.Clip(pods)
+	return load
 }

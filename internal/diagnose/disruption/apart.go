@@ -36,6 +36,6 @@ func (m *Move) describeApart(v *diagnose.View, f *finding.Finding) {
 // splitWorkloads are those whose pods would go to more than one new node.
 func (m *Move) splitWorkloads() []*state.Template {
 	return lo.FindDuplicates(lo.FlatMap(m.Replacements, func(claim *simulate.NodeClaim, _ int) []*state.Template {
-		return lo.UniqMap(claim.Pods, func(pod *state.Pod, _ int) *state.Template { return pod.Template })
+		return lo.UniqMap(claim.Pods(), func(pod *state.Pod, _ int) *state.Template { return pod.Template })
 	}))
 }

@@ -48,12 +48,13 @@ func perHour(price catalog.Price) string {
 
 // leftover spells the pods that need a new machine: "apps/web-1 and 2 more (cpu 1.5, memory 2Gi)".
 func (m *Move) leftover() string {
-	if len(m.Left) == 0 {
+	left := m.Left()
+	if len(left) == 0 {
 		return ""
 	}
-	load, words := state.NewLoad(m.Left), m.Left[0].Key()
-	if len(m.Left) > 1 {
-		words += fmt.Sprintf(" and %d more", len(m.Left)-1)
+	load, words := state.NewLoad(left), left[0].Key()
+	if len(left) > 1 {
+		words += fmt.Sprintf(" and %d more", len(left)-1)
 	}
 	return fmt.Sprintf("%s (cpu %s, memory %s)", words, text.Cores(load.CPU), text.Bytes(load.Memory))
 }

@@ -193,7 +193,7 @@ func (g *moveGroup) describePrice(f *finding.Finding) {
 	m, s := g.move, g.example
 	node := "Node/" + s.Name()
 	f.Add(node, "machine", fmt.Sprintf("%s %s, %.0f%% requested", s.Claim.InstanceType, s.Claim.CapacityType, 100*s.Fullness))
-	if len(m.Left) > 0 {
+	if len(m.Left()) > 0 {
 		f.Add(node, "pods that fit on no other node", m.leftover())
 	}
 	if m.Best.Known() && m.Price.Known() {

@@ -26,7 +26,7 @@ var sizeLabels = []string{"instance-type", "instance-size", "instance-cpu", "ins
 
 // describeSmallest is for a nearly idle node that is already the smallest of its pool.
 func (m *Move) describeSmallest(f *finding.Finding, s *Status) {
-	if s.Fullness > idleShare || m.Apart != nil || len(m.Replacements) != 1 || needsDevices(m.Left) {
+	if s.Fullness > idleShare || m.Apart != nil || len(m.Replacements) != 1 || needsDevices(m.Left()) {
 		return
 	}
 	t := m.Replacements[0].Template

@@ -75,10 +75,10 @@ func (p *placing) findNodes(cluster *simulate.Cluster) {
 // price is its share of what its new nodes cost by some price; 0 unless all have one.
 func (p *placing) price(of func(simulate.Option) catalog.Price) (hourly float64) {
 	for _, n := range p.nodes {
-		if !of(n.Option).Known() {
+		if !of(*n.Option).Known() {
 			return 0
 		}
-		hourly += of(n.Option).Hourly * p.shares[n]
+		hourly += of(*n.Option).Hourly * p.shares[n]
 	}
 	return hourly
 }
