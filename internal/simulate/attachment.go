@@ -43,16 +43,16 @@ func driverOf(v *view.Reading, claim *state.VolumeClaim, volume state.PodVolume)
 // that was not read cannot change a verdict.
 const surelyAttachable = 3
 
-// canAttach reports whether a node takes some more volumes. Karpenter knows no limit for a node that is yet to join.
-func (c *Cluster) canAttach(n *ExistingNode, more []attachment) bool {
-	if len(more) == 0 || n.launched || n.Node == nil {
+// canAttach reports whether a node takes a pod's volumes. Karpenter knows no limit for a node that is yet to join.
+func (c *Cluster) canAttach(n *ExistingNode, p *PodInfo) bool {
+	if len(p.volumes.attachments) == 0 || n.launched || n.Node == nil {
 		return true
 	}
 	limits := c.view.CSINode(n.Node.Name)
 	if limits == nil && !c.view.Unread(karpenter.KindCSINode) {
 		return true
 	}
-	all := slices.Clone(more)
+	all := slices.Clone(c.volumesOf(p.Pod).attachments)
 	for _, pod := range n.pods {
 		all = append(all, c.volumesOf(pod).attachments...)
 	}

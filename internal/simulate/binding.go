@@ -71,7 +71,7 @@ func (c *Cluster) bind(p *PodInfo, n *ExistingNode) {
 	c.touch(n)
 	c.whereaboutsOf(p.Pod, p).node = n
 	c.chargePod(p.Pod, n, +1)
-	c.templateOf(p).record(n, +1, nil)
+	c.templateOf(p).count(n, +1)
 }
 
 // unbind takes a pod off its node, if it is on one.
@@ -92,10 +92,10 @@ func (c *Cluster) unbind(pod *state.Pod) *whereabouts {
 // uncount takes the pod's description, or nil.
 func (c *Cluster) uncount(pod *state.Pod, p *PodInfo, n *ExistingNode) {
 	if p == nil {
-		p = &PodInfo{template: pod.Template, terminating: pod.Terminating()}
+		p = &PodInfo{Pod: pod, terminating: pod.Terminating()}
 	}
 	if c.chargePod(pod, n, -1); !p.terminating {
-		c.templateOf(p).record(n, -1, nil)
+		c.templateOf(p).count(n, -1)
 	}
 }
 

@@ -212,7 +212,7 @@ func (c *Cluster) candidateOf(n *ExistingNode) *Candidate {
 // catchUp adds to a node's candidate the pods that it has gained; one that loses a pod loses its candidate.
 // The result is the cluster's own, and has only what decides whether and when the node may go.
 func (c *Cluster) catchUp(n *ExistingNode) {
-	book, closed, p := rulebookOf(c.view), closedPDBs(c.view.Cluster), n.candidate
+	book, closed, p := c.rulebook(), c.closedPDBs(), n.candidate
 	if p == nil || p.Load == n.Load {
 		own := book.withoutPods(state.StateNode{Claim: n.Claim, Node: n.Node, Load: &state.Load{}})
 		if p != nil {

@@ -26,6 +26,9 @@ type Cluster struct {
 	limits     []*Limits
 	ready      []Verdict
 	exemptions []PoolExemptions
+	// book and closed are the view's, and filled on first use too.
+	book   *rulebook
+	closed *closedSet
 	// unavailable leave out what the cloud is taken not to have.
 	unavailable requirement.Set
 	// ledger is nil unless launches must stay within an account.
@@ -76,6 +79,7 @@ type Cluster struct {
 	launches []Option
 	fitSpace Fit
 	passSpace
+	spareClaims   []*NodeClaim
 	feasibleSpace [nodesToScore]*ExistingNode
 	passes        int
 	// nextToScore is where kube-scheduler would resume its walk over the nodes.
@@ -117,7 +121,7 @@ func NewCluster(v *view.Reading, maxWork int) *Cluster {
 		exemptions:     make([]PoolExemptions, len(pools.pools)),
 		launchedGroups: map[int]*nodeGroup{}, ignored: map[uint64]*Ignored{}, groupsOfPods: map[uint64]*groupChoice{}, gone: map[*state.Node]bool{}, typeLabels: map[typeKey]map[string]string{},
 		moved: map[*state.Pod]*whereabouts{}, rules: map[*state.Template]templateRules{}, plainShapes: map[plainKey]*shape{}, shapes: map[shapeKey]*shape{}, volumes: map[*state.Pod]*Volumes{},
-		sizes: map[int]int{}, capacities: map[catalog.Amounts]corev1.ResourceList{}, labelTests: map[labelTestKey]*labelTest{}, testsOfPods: map[labelTestsKey]*labelTests{},
+		sizes: map[int]int{}, passSpace: passSpace{savedLimits: map[int]*Limits{}}, capacities: map[catalog.Amounts]corev1.ResourceList{}, labelTests: map[labelTestKey]*labelTest{}, testsOfPods: map[labelTestsKey]*labelTests{},
 		topology: topology{counters: map[string]*counter{}, ofOwners: map[*antiAffinity]*counter{}}, templates: map[*state.Template]*templateInfo{},
 	}
 }
@@ -167,6 +171,20 @@ func (c *Cluster) readyAt(pool int) bool {
 		c.ready[pool] = lo.Ternary(Ready(c.view, c.pools.pools[pool]), Yes, Maybe)
 	}
 	return c.ready[pool] == Yes
+}
+
+func (c *Cluster) rulebook() *rulebook {
+	if c.book == nil {
+		c.book = rulebookOf(c.view)
+	}
+	return c.book
+}
+
+func (c *Cluster) closedPDBs() *closedSet {
+	if c.closed == nil {
+		c.closed = closedPDBs(c.view.Cluster)
+	}
+	return c.closed
 }
 
 // count adds a node to its pool's usage, or with -1 takes it out.

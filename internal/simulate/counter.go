@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
+	"github.com/karpentermcp/karpenter-mcp/internal/view"
 )
 
 // counter has the number of some pods in each domain of one label.
@@ -18,15 +19,19 @@ type counter struct {
 	apart bool
 	// exists is set when there is such a pod, on a node or not.
 	exists bool
+	// scores is set on one that only kube-scheduler reads.
+	scores bool
 	// idle is set while no solve reads it, which then need not keep it up.
 	idle    bool
-	hosts   map[hostID]int
 	domains []domain
 	total   int
 	// key is as written, and canonical its stable name.
 	key, canonical string
 	// filter says which nodes count for a spread; nil for all.
 	filter *nodeFilter
+	// meets is the filter's test of labels, if it has one.
+	meets *labelTest
+	hosts hostCounts
 
 	id    int
 	peers peers
@@ -58,6 +63,33 @@ func (k *counter) allDomains(yield func(*domain) bool) {
 type hostID uint64
 
 func hostIDOf(name string) hostID { return hostID(maphash.String(seed, name)) }
+
+// hostCounts has the pods on each host. Most nodes have none of a workload's, which one bit tells without a visit to the map.
+type hostCounts struct {
+	counts map[hostID]int
+	seen   [8]uint64
+}
+
+func (h *hostCounts) bit(host hostID) (word *uint64, mask uint64) {
+	return &h.seen[host/64%hostID(len(h.seen))], 1 << (host % 64)
+}
+
+func (h *hostCounts) on(host hostID) int {
+	if word, mask := h.bit(host); *word&mask == 0 {
+		return 0
+	}
+	return h.counts[host]
+}
+
+func (h *hostCounts) add(host hostID, more int) {
+	count := h.on(host) + more
+	if count == 0 {
+		delete(h.counts, host)
+		return
+	}
+	word, mask := h.bit(host)
+	h.counts[host], *word = count, *word|mask
+}
 
 // spot is where a pod counts: on a host, or else in a domain.
 type spot struct {
@@ -97,21 +129,34 @@ func (k *counter) spotOf(n *ExistingNode) (spot, bool) {
 		return spot{host: n.id}, true
 	}
 	name, labelled := n.domain(k.key)
-	return spot{domain: name}, labelled && k.filter.takes(n.labels, n.taints)
+	return spot{domain: name}, labelled && k.filter.takesTaints(n.taints) && (k.meets == nil || k.meets.metBy(n))
+}
+
+// spotOn is [counter.spotOf] for a pod that is where the view shows it.
+func (k *counter) spotOn(v *view.Reading, name string) (spot, bool) {
+	if k.byHost {
+		return spot{host: hostIDOf(name)}, true
+	}
+	node := v.Node(name)
+	if node == nil {
+		return spot{}, false
+	}
+	domain, labelled := node.Labels[k.key]
+	return spot{domain: domain}, labelled && k.filter.takes(node.Labels, node.Taints)
 }
 
 func (k *counter) addAt(at spot, more int) {
 	if k.total += more; !k.byHost {
 		k.domain(at.domain).count += more
-	} else if k.hosts[at.host] += more; k.hosts[at.host] == 0 {
-		delete(k.hosts, at.host)
+	} else {
+		k.hosts.add(at.host, more)
 	}
 }
 
 // counts returns all of them.
 func (k *counter) counts() map[spot]int {
-	all := make(map[spot]int, len(k.hosts)+len(k.domains))
-	for host, count := range k.hosts {
+	all := make(map[spot]int, len(k.hosts.counts)+len(k.domains))
+	for host, count := range k.hosts.counts {
 		all[spot{host: host}] = count
 	}
 	for _, d := range k.domains {

@@ -37,9 +37,10 @@ type ExistingNode struct {
 	// kept is for the pods of nodes that are leaving, and is part of used.
 	kept Load
 	pods []*state.Pod
-	// movers and candidate are nil until they are needed.
+	// price, movers and candidate are nil until they are needed.
 	movers    []*PodInfo
 	candidate *Candidate
+	price     *catalog.Price
 
 	lastPodEvent time.Time
 

@@ -67,7 +67,7 @@ func (c *Cluster) schedulerPick(p *PodInfo) *ExistingNode {
 
 func (k *counter) countOn(n *ExistingNode) int {
 	if k.byHost {
-		return k.hosts[n.id]
+		return k.hosts.on(n.id)
 	}
 	name, _ := n.domain(k.key)
 	return k.countIn(name)
@@ -141,7 +141,7 @@ func (c *Cluster) mayHaveRoom(s *shape) bool {
 
 // feasible is for a node with the labels that the pod and its volumes' zones ask for. It returns the rule between pods that is in the way, if one is.
 func (c *Cluster) feasible(n *ExistingNode, p *PodInfo) (_ bool, broken *rule) {
-	if !n.initialized || !n.holds(&p.Load) || !p.Tolerates(n.taints, true) || p.volumes.Local != nil && !p.volumes.Local.Node.MetBy(n.labels) {
+	if !n.initialized || !n.holds(&p.Load) || !p.tolerates(n.taints, true) || p.volumes.Local != nil && !p.volumes.Local.Node.MetBy(n.labels) {
 		return false, nil
 	}
 	for _, r := range p.rules {
@@ -149,7 +149,7 @@ func (c *Cluster) feasible(n *ExistingNode, p *PodInfo) (_ bool, broken *rule) {
 			return false, r
 		}
 	}
-	return c.canAttach(n, p.own.attachments), nil
+	return c.canAttach(n, p), nil
 }
 
 // resourceScore adds the scores for a node that has much left, and for one whose CPU and memory are used alike.

@@ -51,7 +51,7 @@ func (c *Cluster) labelTestsOf(r *relaxation, volumes *Volumes) *labelTests {
 	key := labelTestsKey{r, volumes.signature}
 	if c.testsOfPods[key] == nil {
 		c.testsOfPods[key] = &labelTests{
-			ofTerms: c.labelTest(volumes, r.termsKey, r.terms...),
+			ofTerms: c.labelTest(volumes, r.termsKeys[0], r.terms...),
 			ofSteps: lo.Map(r.nodeSteps, func(s nodeStep, _ int) *labelTest { return c.labelTest(volumes, s.wantedKey, s.wanted) }),
 		}
 	}
@@ -80,6 +80,11 @@ func (t *labelTest) of(g *nodeGroup) groupTest {
 		t.verdicts[g] = verdicts
 	}
 	return groupTest{t, g, verdicts}
+}
+
+func (t *labelTest) metBy(n *ExistingNode) bool {
+	test := t.of(n.group)
+	return test.metAt(n.at)
 }
 
 func (t *groupTest) metAt(place int) bool {

@@ -65,7 +65,7 @@ func (c *Cluster) launch(claim *NodeClaim) *ExistingNode {
 		},
 		Load: &state.Load{},
 	}
-	n := c.keep(&ExistingNode{StateNode: host, id: hostIDOf(name), From: claim, Option: &option, labels: labels, taints: spec.Taints, initialized: true, launched: true, allocatable: allocatable})
+	n := c.keep(&ExistingNode{StateNode: host, id: hostIDOf(name), From: claim, Option: &option, price: &option.Price, labels: labels, taints: spec.Taints, initialized: true, launched: true, allocatable: allocatable})
 	n.pods, n.movers = make([]*state.Pod, 0, len(claim.infos)), make([]*PodInfo, 0, len(claim.infos))
 	c.join(n, claim.pool)
 	return n
@@ -148,12 +148,12 @@ func (l *Load) resources() corev1.ResourceList {
 // Price is what a node costs; unknown for one that no pool made.
 func (c *Cluster) Price(n *ExistingNode) catalog.Price {
 	switch {
-	case n.launched:
-		return n.Option.Price
 	case n.Claim == nil:
 		return catalog.Price{}
+	case n.price == nil:
+		n.price = new(c.priceIn(n.group.pool, n.Claim))
 	}
-	return c.priceIn(n.group.pool, n.Claim)
+	return *n.price
 }
 
 // priceIn applies a pool's overlays to one of the view's claims, as to the machines that might replace it.

@@ -132,6 +132,7 @@ func (c *Cluster) merge(nodes []*ExistingNode, ofMany bool) (best *Move) {
 			best, fewest = m, count+1
 		} else {
 			most = count - 1
+			c.discard(m)
 		}
 	}
 	return best

@@ -68,6 +68,19 @@ func (n *NodeClaim) Pods() []*state.Pod { return PodsOf(n.infos) }
 // Options are the machines that would hold its pods, cheapest first.
 func (n *NodeClaim) Options() []Option { return n.Template.Options(&n.Selection) }
 
+// discard is for a move that nobody keeps. Settling tries thousands, and claims are large.
+func (c *Cluster) discard(m *Move) { c.spareClaims = append(c.spareClaims, m.Replacements...) }
+
+func (c *Cluster) spareClaim() *NodeClaim {
+	last := len(c.spareClaims) - 1
+	if last < 0 {
+		return &NodeClaim{}
+	}
+	n := c.spareClaims[last]
+	c.spareClaims = c.spareClaims[:last]
+	return n
+}
+
 // finish is called once no more pods come.
 func (n *NodeClaim) finish() {
 	t := n.Template

@@ -21,6 +21,8 @@ type Offering struct {
 	labels             requirement.Set
 	// types is what is sold there, and unavailable what the metrics say is not to be had now.
 	types, unavailable *catalog.Set
+	// prices are by type, before overlays.
+	prices []catalog.Price
 	// unbounded is set on a copy in which what an account has no room for is unavailable too.
 	unbounded *Offering
 }
@@ -58,7 +60,7 @@ func (t *NodeClaimTemplate) findOfferings() (offerings []*Offering) {
 
 func (t *NodeClaimTemplate) newOffering(zone karpenter.Subnet, capacityType string, reservation *karpenter.Reservation) *Offering {
 	o := &Offering{zone: zone.Zone, capacityType: capacityType, types: &t.Catalog.All, unavailable: t.Catalog.Unavailable(zone.Zone, capacityType)}
-	o.labels = o.labels.And(requirement.In(karpenter.LabelCapacityType, capacityType))
+	o.prices, o.labels = t.Catalog.Prices(zone.Zone, capacityType), requirement.Set{requirement.In(karpenter.LabelCapacityType, capacityType)}
 	for _, key := range t.Catalog.Provider.SpotLabels {
 		o.labels = o.labels.And(requirement.In(key, lo.Ternary(capacityType == catalog.Spot, "spot", "regular")))
 	}

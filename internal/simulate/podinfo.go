@@ -16,15 +16,12 @@ type PodInfo struct {
 	*shape
 	whereabouts
 	// These repeat the pod's. Among thousands of pods, a visit to each costs more than placing it.
-	template               *state.Template
 	created                int64
 	terminating, needsRoom bool
 	// mover is set while its node has it among its movers.
 	mover bool
 	// place rises with the name, among the pods of one run. Run 0 is in no order.
 	run, place int32
-	// own are its volumes, which are like the shape's.
-	own *Volumes
 	// entry is kept once the template has one.
 	entry *templateInfo
 }
@@ -69,12 +66,12 @@ func (c *Cluster) podInfo(pod *state.Pod) *PodInfo { return new(c.describe(pod, 
 
 // describe takes the entry of the pod's template, or nil.
 func (c *Cluster) describe(pod *state.Pod, entry *templateInfo) PodInfo {
-	p := PodInfo{Pod: pod, template: pod.Template, created: pod.Created().Unix(), terminating: pod.Terminating(), needsRoom: needsRoom(pod), own: c.volumesOf(pod), entry: entry}
-	if entry == nil || p.own != noVolumes {
-		p.shape = c.shapeOf(pod, p.own)
+	p := PodInfo{Pod: pod, created: pod.Created().Unix(), terminating: pod.Terminating(), needsRoom: needsRoom(pod), entry: entry}
+	if volumes := c.volumesOf(pod); entry == nil || volumes != noVolumes {
+		p.shape = c.shapeOf(pod, volumes)
 	} else {
 		if entry.shape == nil {
-			entry.shape = c.shapeOf(pod, p.own)
+			entry.shape = c.shapeOf(pod, volumes)
 		}
 		p.shape = entry.shape
 	}

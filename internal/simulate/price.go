@@ -21,41 +21,39 @@ type Option struct {
 	index int
 }
 
-// priceList is a selection's offerings of one capacity type, with their prices by type.
+// priceList is a selection's offerings of one capacity type.
 type priceList struct {
 	template  *NodeClaimTemplate
 	offerings []*Offering
-	prices    [][]catalog.Price
-	list      []catalog.Price
 }
 
+// usualZones is how many offerings of one capacity type fit on the stack.
+const usualZones = 8
+
 func (t *NodeClaimTemplate) priceList(s *Selection, capacityType string) priceList {
-	p := priceList{template: t}
+	offerings := make([]*Offering, 0, usualZones)
 	for _, o := range s.offerings {
 		if o.capacityType == capacityType {
-			p.offerings, p.prices = append(p.offerings, o), append(p.prices, t.Catalog.Prices(o.zone, capacityType))
+			offerings = append(offerings, o)
 		}
 	}
-	if len(p.offerings) > 0 {
-		p.list = t.Catalog.Prices("", catalog.OnDemand)
-	}
-	return p
+	return priceList{t, offerings}
 }
 
 // price is that of a type in one of the offerings.
-func (p *priceList) price(at, i int) catalog.Price {
-	return p.template.overlaid(i, p.offerings[at], p.prices[at][i])
+func (p *priceList) price(o *Offering, i int) catalog.Price {
+	return p.template.overlaid(i, o, o.prices[i])
 }
 
 // option fills in a type's, and reports whether an offering has it.
 func (p *priceList) option(i int, option *Option) (found bool) {
-	for at, o := range p.offerings {
+	for _, o := range p.offerings {
 		if !o.has(i) {
 			continue
 		}
-		price := p.price(at, i)
+		price := p.price(o, i)
 		if !found {
-			found, *option = true, Option{Type: p.template.Catalog.Types[i].Name, CapacityType: o.capacityType, Zone: o.zone, Price: price, List: p.list[i], index: i}
+			found, *option = true, Option{Type: p.template.Catalog.Types[i].Name, CapacityType: o.capacityType, Zone: o.zone, Price: price, List: p.template.listPrices[i], index: i}
 		} else if price.Known() && (!option.Price.Known() || price.Hourly < option.Price.Hourly) {
 			option.Zone, option.Price = o.zone, price
 		}
@@ -135,7 +133,7 @@ func (t *NodeClaimTemplate) cheapest(s *Selection) (best Option, offerings []*Of
 			}
 		}
 		if best.Type != "" {
-			return best, lo.Filter(prices.offerings, func(o *Offering, at int) bool { return o.has(best.index) && prices.price(at, best.index) == best.Price })
+			return best, lo.Filter(prices.offerings, func(o *Offering, _ int) bool { return o.has(best.index) && prices.price(o, best.index) == best.Price })
 		}
 	}
 	return best, nil

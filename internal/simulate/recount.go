@@ -49,10 +49,9 @@ func (s *scheduler) wake(k *counter) {
 		return
 	}
 	k.idle, s.awake = false, append(s.awake, k)
-	only := templateInfo{counters: []*counter{k}}
 	for _, p := range s.pods {
 		if slices.Contains(s.templateOf(p).counters, k) {
-			s.takeOutOf(&only, p)
+			s.takeOutOf([]*counter{k}, p)
 		}
 	}
 }

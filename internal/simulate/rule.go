@@ -156,7 +156,7 @@ func (c *Cluster) takeCounts(rules []*rule, pod requirement.Set, asScheduler boo
 // allowsNode reports whether the rule lets a pod onto a node that exists, as of [Cluster.takeCounts].
 func (r *rule) allowsNode(n *ExistingNode, asScheduler bool) bool {
 	if r.byHost && r.kind == Spread {
-		return r.withinSkew(r.hosts[n.id], r.least)
+		return r.withinSkew(r.hosts.on(n.id), r.least)
 	}
 	if r.byHost {
 		return r.allowsHost(n.id)
@@ -177,7 +177,7 @@ func (r *rule) allowsNode(n *ExistingNode, asScheduler bool) bool {
 
 // allowsHost is for a rule by hostname, where a new node is a domain of its own, and empty.
 func (r *rule) allowsHost(host hostID) bool {
-	switch count := r.hosts[host]; r.kind {
+	switch count := r.hosts.on(host); r.kind {
 	case AntiAffinity:
 		return count == 0
 	case Affinity:

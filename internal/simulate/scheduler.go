@@ -81,14 +81,14 @@ type scheduler struct {
 
 	// awake are the counters that are idle again after the pass.
 	awake []*counter
-	// savedLimits has those of the pools that the pass has counted in, as they were before.
-	savedLimits map[int]*Limits
 }
 
 // passSpace is what each pass reuses.
 type passSpace struct {
-	journal     []recorded
-	savedNodes  []savedNode
+	journal    []recorded
+	savedNodes []savedNode
+	// savedLimits has those of the pools that the pass has counted in, as they were before.
+	savedLimits map[int]*Limits
 	queue       []*PodInfo
 	assignments []Assignment
 	progresses  []*progress
@@ -102,8 +102,6 @@ type savedNode struct {
 
 // progress is what earlier pods of one shape have shown in a pass.
 type progress struct {
-	of    *shape
-	pass  int
 	steps []stepProgress
 	// failedAt is one more than how many pods had a place when one of these last found none.
 	failedAt int
@@ -133,7 +131,7 @@ func (c *Cluster) Solve(pods []*state.Pod) *Results {
 
 func (c *Cluster) solve(pods []*PodInfo, o options) *Results {
 	c.passes++
-	s := &scheduler{Cluster: c, options: o, pass: c.passes, pods: pods, savedLimits: map[int]*Limits{}}
+	s := &scheduler{Cluster: c, options: o, pass: c.passes, pods: pods}
 	defer s.restore()
 	s.onlyCandidates = len(o.held) == 0 && lo.EveryBy(pods, (*PodInfo).fromCandidate)
 	s.takeOut()
@@ -186,15 +184,15 @@ func (s *scheduler) takeOut() {
 		n.updateRoom()
 	}
 	for _, p := range s.pods {
-		if counts := s.templateOf(p); slices.ContainsFunc(counts.counters, func(k *counter) bool { return !k.idle }) {
-			s.takeOutOf(counts, p)
+		if counters := s.templateOf(p).counters; len(counters) > 0 {
+			s.takeOutOf(counters, p)
 		}
 	}
 }
 
-func (s *scheduler) takeOutOf(counts *templateInfo, p *PodInfo) {
+func (s *scheduler) takeOutOf(counters []*counter, p *PodInfo) {
 	if n := s.nodeOf(p); n != nil && !p.terminating {
-		counts.record(n, -1, &s.journal)
+		record(counters, n, -1, &s.journal)
 	}
 }
 
@@ -226,6 +224,7 @@ func (s *scheduler) restore() {
 	for pool, limits := range s.savedLimits {
 		s.limits[pool] = limits
 	}
+	clear(s.savedLimits)
 	s.journal, s.savedNodes, s.assignments = s.journal[:0], s.savedNodes[:0], s.assignments[:0]
 }
 
@@ -256,8 +255,8 @@ func (s *scheduler) trySchedule(p *PodInfo) bool {
 }
 
 func (s *scheduler) progressOf(of *shape) *progress {
-	if done := of.progress; done != nil && done.of == of && done.pass == s.pass {
-		return done
+	if of.pass == s.pass {
+		return of.progress
 	}
 	if s.shapes == len(s.progresses) {
 		s.progresses = append(s.progresses, &progress{})
@@ -267,7 +266,7 @@ func (s *scheduler) progressOf(of *shape) *progress {
 	for i := range steps {
 		steps[i] = stepProgress{cursors: steps[i].cursors[:0], claims: steps[i].claims[:0]}
 	}
-	*done, of.progress = progress{of: of, pass: s.pass, steps: steps}, done
+	*done, of.progress, of.pass = progress{steps: steps}, done, s.pass
 	s.shapes++
 	return done
 }
@@ -302,7 +301,7 @@ func (s *scheduler) addToExistingNode(p *PodInfo, at step, done *stepProgress) b
 	}
 	s.savedNodes = append(s.savedNodes, savedNode{best, len(best.pods), best.used})
 	best.add(p.Pod, &p.Load)
-	s.templateOf(p).record(best, +1, &s.journal)
+	record(s.templateOf(p).counters, best, +1, &s.journal)
 	s.assignments = append(s.assignments, Assignment{p.Pod, best, p})
 	return true
 }
@@ -352,10 +351,10 @@ func (s *scheduler) firstNodeIn(g *nodeGroup, p *PodInfo, at step, cursor *int, 
 // nodeTakes reports whether a node with the right labels takes a pod. If not, it says whether it never
 // will in this pass, and returns the rule between pods that is in the way, if one is.
 func (s *scheduler) nodeTakes(n *ExistingNode, p *PodInfo, at step) (takes, never bool, broken *rule) {
-	if s.settledOnly && !n.initialized && !n.stuck || !p.Tolerates(n.taints, p.nodeSteps[at.node].lenient) || !n.holds(&p.Load) {
+	if s.settledOnly && !n.initialized && !n.stuck || !p.tolerates(n.taints, p.nodeSteps[at.node].lenient) || !n.holds(&p.Load) {
 		return false, true, nil
 	}
-	if !s.canAttach(n, p.own.attachments) {
+	if !s.canAttach(n, p) {
 		return false, false, nil
 	}
 	for _, r := range p.rules {
@@ -415,7 +414,7 @@ func (s *scheduler) sortClaims() {
 func (s *scheduler) addToClaim(n *NodeClaim, p *PodInfo, at step) (added, never bool) {
 	s.work += nodeWork
 	t, ask := n.Template, &p.nodeSteps[at.node]
-	if !p.Tolerates(n.Pool.Template.Taints, ask.lenient) || !n.Requirements.Compatible(ask.wanted, t.WellKnown) || p.Load.clashes(&n.load) {
+	if !p.tolerates(n.Pool.Template.Taints, ask.lenient) || !n.Requirements.Compatible(ask.wanted, t.WellKnown) || p.Load.clashes(&n.load) {
 		return false, true
 	}
 	total, never := n.load.plus(&p.Load), true
@@ -489,7 +488,9 @@ func (c *Cluster) tryPool(p *PodInfo, at step, a *attempt) (*NodeClaim, StopReas
 	if !c.keepAvailable(t, f, to.pickOne) {
 		return nil, NoOffering
 	}
-	return &NodeClaim{Template: t, Pool: c.pools.pools[a.pool], pool: a.pool, Fit: *f, unsure: p.volumes.Unknown || !c.view.Read(karpenter.KindDaemonSet)}, 0
+	n := c.spareClaim()
+	*n = NodeClaim{Template: t, Pool: c.pools.pools[a.pool], pool: a.pool, Fit: *f, infos: n.infos[:0], unsure: p.volumes.Unknown || !c.view.Read(karpenter.KindDaemonSet)}
+	return n, 0
 }
 
 func (s *scheduler) record(n *NodeClaim, p *PodInfo, to *confinement) {
@@ -502,6 +503,9 @@ func (s *scheduler) record(n *NodeClaim, p *PodInfo, to *confinement) {
 // finish turns the pods that are left, and those of claims that cannot launch, into errors.
 func (s *scheduler) finish(left []*PodInfo) {
 	r := &s.results
+	if r.Incomplete && s.mostClaims > 0 && !s.explain {
+		return // The move is off, and nobody asks why.
+	}
 	r.Assignments, r.Errors = slices.Clone(s.assignments), slices.Grow(r.Errors, len(left))
 	for _, p := range left {
 		failure := PodError{Pod: p.Pod, info: p}

@@ -212,6 +212,7 @@ func (s *settler) oneByOne(nodes iter.Seq[*eligibility], reason Reason, most, pa
 		tried := e.triedFor(reason)
 		*tried = triedAt{known: true, commands: s.Commands, opensAt: lo.FromPtr(m.results).opensAt}
 		s.due(tried.opensAt)
+		s.discard(m)
 	}
 	return made > 0
 }

@@ -4,30 +4,33 @@ import (
 	"slices"
 
 	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 )
 
 // shape is what pods have in common that no rule tells apart, whoever owns them.
 type shape struct {
-	*Match
-	// These repeat the match's. A large fleet moves thousands of shapes in turn, and a visit to each match costs more than placing its pod.
+	// size, the relaxation, Load and usesDRA repeat the match's. A large fleet moves thousands of
+	// shapes in turn, and a visit to each match costs more than placing its pod.
+	size room
 	*relaxation
-	Load    Load
-	size    room
-	usesDRA bool
-	// fitting is Fits, once that was asked.
-	fitting Verdict
-	// volumes are those of one of the pods.
-	volumes *Volumes
-	rules   []*rule
-	tests   *labelTests
-	// ignored is set when Karpenter would launch nothing for such a pod, once it is pending.
-	ignored *Ignored
-	// noRoomAt is one more than how many nodes had launched when none had the room for such a pod.
-	noRoomAt int
 	// progress is that of the last pass that had such a pod, and may since be another shape's.
 	progress *progress
+	pass     int
+	usesDRA  bool
+	// volumes are those of one of the pods.
+	volumes *Volumes
+	// ignored is set when Karpenter would launch nothing for such a pod, once it is pending.
+	ignored *Ignored
+	Load    Load
+	rules   []*rule
+	tests   *labelTests
+	// noRoomAt is one more than how many nodes had launched when none had the room for such a pod.
+	noRoomAt int
+	// fitting is Fits, once that was asked.
+	fitting Verdict
+	*Match
 }
 
 type shapeKey struct {
@@ -120,6 +123,11 @@ func (c *Cluster) KindOf(pod *state.Pod) Kind { return Kind{c.shapeOf(pod, c.vol
 
 // Kind returns the pod's.
 func (p *PodInfo) Kind() Kind { return Kind{p.shape} }
+
+// tolerates spares the usual node a visit to the match.
+func (s *shape) tolerates(taints []corev1.Taint, lenient bool) bool {
+	return len(taints) == 0 || s.Tolerates(taints, lenient)
+}
 
 // hasRulesThatOpen reports a pod that others, once placed, can make a place for.
 func (s *shape) hasRulesThatOpen() bool { return slices.ContainsFunc(s.rules, (*rule).opens) }

@@ -42,7 +42,7 @@ func (c *Cluster) hostFloor(r *rule, s *shape) int {
 					continue
 				}
 				if n := c.nodeAt(g, at); !n.gone && filter.takes(n.labels, n.taints) {
-					if least, eligible = min(least, r.hosts[n.id]), eligible+1; least == 0 {
+					if least, eligible = min(least, r.hosts.on(n.id)), eligible+1; least == 0 {
 						return 0
 					}
 				}

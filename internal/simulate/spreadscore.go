@@ -48,7 +48,7 @@ func (c *Cluster) defaultSpreadsOf(p *PodInfo) (spreads []softSpread) {
 		if k == nil {
 			templates := lo.Map(c.view.TemplatesOf(p.Namespace, p.Workload.Name), func(r state.Replicas, _ int) *state.Template { return r.Template })
 			templates = append(templates, lo.Filter(c.topology.addedTemplates, func(t *state.Template, _ int) bool { return t.Namespace == p.Namespace && t.Workload == p.Workload })...)
-			k = c.newCounter(&counter{key: spread.TopologyKey, idle: true}, nil, templates)
+			k = c.newCounter(&counter{key: spread.TopologyKey, scores: true}, nil, templates)
 			c.topology.counters[key] = k
 		}
 		spreads = append(spreads, softSpread{counter: k, maxSkew: spread.MaxSkew})

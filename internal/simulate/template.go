@@ -38,6 +38,8 @@ type NodeClaimTemplate struct {
 	// shared is what all of the class's machines have, whatever their type, such as their region and system.
 	shared    requirement.Set
 	offerings []*Offering
+	// listPrices are by type.
+	listPrices []catalog.Price
 	// offered are the types that the provider offers the class.
 	offered  catalog.Set
 	imaged   catalog.Set
@@ -66,7 +68,7 @@ func newTemplate(v *view.Reading, pool *karpenter.Pool, class *karpenter.Class, 
 		t.Requirements = t.Requirements.And(requirement.In(karpenter.LabelRegistered, "true"), requirement.In(karpenter.LabelInitialized, "true"))
 	}
 	t.offered, t.offerings, t.shared = types.For(class), t.findOfferings(), t.sharedLabels()
-	t.overlays = t.findOverlays(v)
+	t.listPrices, t.overlays = types.Prices("", catalog.OnDemand), t.findOverlays(v)
 	t.reserveHugePages()
 	t.findAllowed()
 	t.imaged, t.daemons = t.findImaged(), t.groupDaemons(v)

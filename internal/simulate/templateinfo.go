@@ -8,8 +8,8 @@ import (
 
 // templateInfo is what one cluster's rules make of a template, so that moving one of its pods looks nothing up.
 type templateInfo struct {
-	// counters count its pods.
-	counters []*counter
+	// counters and forScores count its pods.
+	counters, forScores []*counter
 	// softSpreads are those that kube-scheduler scores its pods by, once scored is set.
 	softSpreads []softSpread
 	// shape is that of its pods without volumes, once one may move.
@@ -36,7 +36,7 @@ func (c *Cluster) entryFor(template *state.Template) *templateInfo {
 // templateOf makes no entry: where each pending pod has a template of its own, those would cost more than the answer.
 func (c *Cluster) templateOf(p *PodInfo) *templateInfo {
 	if p.entry == nil {
-		p.entry = c.templates[p.template]
+		p.entry = c.templates[p.Template]
 	}
 	return cmp.Or(p.entry, uncounted)
 }
@@ -44,7 +44,7 @@ func (c *Cluster) templateOf(p *PodInfo) *templateInfo {
 // ownEntry is [Cluster.templateOf] for a caller that adds to it.
 func (c *Cluster) ownEntry(p *PodInfo) *templateInfo {
 	if p.entry == nil {
-		p.entry = c.entryFor(p.template)
+		p.entry = c.entryFor(p.Template)
 	}
 	return p.entry
 }
@@ -54,12 +54,12 @@ func (c *Cluster) evictionOf(pod *state.Pod, entry *templateInfo) *podRules {
 	if entry.ruled {
 		return &entry.eviction
 	}
-	entry.ruled, entry.eviction = true, *rulebookOf(c.view).rulesOf(c.view.Cluster, pod.Template)
+	entry.ruled, entry.eviction = true, *c.rulebook().rulesOf(c.view.Cluster, pod.Template)
 	if pdbs := entry.eviction.pdbs; len(pdbs) == 1 {
 		if pdb := c.view.PDBs()[pdbs[0]]; blocksFully(pdb) {
 			entry.blockedBy = pdb
 		}
-		if !closedPDBs(c.view.Cluster).has[pdbs[0]] {
+		if !c.closedPDBs().has[pdbs[0]] {
 			entry.eviction.pdbs = nil
 		}
 	}

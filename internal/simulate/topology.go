@@ -40,12 +40,16 @@ func filterOf(d *PodData, spread *corev1.TopologySpreadConstraint) *nodeFilter {
 }
 
 func (f *nodeFilter) takes(labels map[string]string, taints []corev1.Taint) bool {
-	return f == nil || (!f.taints || f.data.Tolerates(taints, false)) && (!f.affinity || f.data.selects(labels))
+	return f.takesTaints(taints) && (f == nil || !f.affinity || f.data.selects(labels))
+}
+
+func (f *nodeFilter) takesTaints(taints []corev1.Taint) bool {
+	return len(taints) == 0 || f == nil || !f.taints || f.data.Tolerates(taints, false)
 }
 
 func (f *nodeFilter) takesClaim(n *NodeClaim) bool {
-	return f == nil || (!f.taints || f.data.Tolerates(n.Pool.Template.Taints, false)) &&
-		(!f.affinity || slices.ContainsFunc(f.data.Terms, func(term requirement.Set) bool { return n.Requirements.Compatible(term, nil) }))
+	return f.takesTaints(n.Pool.Template.Taints) &&
+		(f == nil || !f.affinity || slices.ContainsFunc(f.data.Terms, func(term requirement.Set) bool { return n.Requirements.Compatible(term, nil) }))
 }
 
 // peerCounter counts the pods that a pod's own rule selects. Each way to have relaxed the pod has a count of its own.
@@ -85,9 +89,16 @@ func (c *Cluster) newCounter(k *counter, tolerating *PodData, templates []*state
 	k.id, k.canonical, k.byHost = len(c.topology.counters)+len(c.topology.ofOwners), requirement.Canonical(k.key), k.key == corev1.LabelHostname
 	k.partial = !c.view.Read(karpenter.KindNode)
 	if k.byHost {
-		k.hosts = map[hostID]int{}
+		k.hosts.counts = map[hostID]int{}
+		if len(templates) == 1 {
+			k.hosts.counts = make(map[hostID]int, c.view.ReplicasOf(templates[0]).Count)
+		}
 	} else {
 		c.findDomains(k, tolerating)
+	}
+	if k.filter != nil && k.filter.affinity {
+		d := k.filter.data
+		k.meets = c.labelTest(noVolumes, d.termsKeys[len(d.terms)-len(d.Terms)], d.Terms...) // A relaxed pod has only the last of its terms.
 	}
 	for _, template := range templates {
 		c.include(k, template)
@@ -101,8 +112,12 @@ func (c *Cluster) newCounter(k *counter, tolerating *PodData, templates []*state
 }
 
 func (c *Cluster) include(k *counter, template *state.Template) {
-	counts := c.entryFor(template)
-	counts.counters, k.exists = append(counts.counters, k), true
+	entry := c.entryFor(template)
+	if k.exists = true; k.scores {
+		entry.forScores = append(entry.forScores, k)
+	} else {
+		entry.counters = append(entry.counters, k)
+	}
 }
 
 // countReplicas counts a template's pods of the view. While no pod has moved, questions share that count.
@@ -125,7 +140,7 @@ func (c *Cluster) countReplicas(k *counter, template *state.Template) {
 		at.nodes = k.nodesVersion(c.view)
 	}
 	counts := state.Remember(c.view.Cluster, key{template, k.key}, at, func() []lo.Entry[spot, int] {
-		own := &counter{key: k.key, byHost: k.byHost, filter: k.filter, hosts: map[hostID]int{}}
+		own := &counter{key: k.key, byHost: k.byHost, filter: k.filter, hosts: hostCounts{counts: map[hostID]int{}}}
 		c.countPods(own, c.view.PodsOf(template))
 		return lo.Entries(own.counts())
 	})
@@ -152,24 +167,21 @@ func (k *counter) nodesVersion(v *view.Reading) uint64 {
 }
 
 func (c *Cluster) countPods(k *counter, pods iter.Seq[*state.Pod]) {
-	count := func(n *ExistingNode) {
-		if at, counts := k.spotOf(n); counts {
-			k.addAt(at, +1)
-		}
-	}
 	for pod := range pods {
 		c.work += nodeWork
+		var (
+			at     spot
+			counts bool
+		)
 		switch now := c.moved[pod]; {
 		case pod.Terminating():
 		case now != nil && now.node != nil:
-			count(now.node)
-		case now != nil || pod.Node == "":
-		case k.byHost:
-			k.addAt(spot{host: hostIDOf(pod.Node)}, +1)
-		default:
-			if node := c.view.Node(pod.Node); node != nil {
-				count(&ExistingNode{labels: node.Labels, taints: node.Taints})
-			}
+			at, counts = k.spotOf(now.node)
+		case now == nil && pod.Node != "":
+			at, counts = k.spotOn(c.view, pod.Node)
+		}
+		if counts {
+			k.addAt(at, +1)
 		}
 	}
 }
@@ -195,8 +207,14 @@ type recorded struct {
 	more    int
 }
 
-func (t *templateInfo) record(n *ExistingNode, more int, journal *[]recorded) {
-	for _, k := range t.counters {
+// count is for a pod that has come to a node for good, or with -1 has left it.
+func (t *templateInfo) count(n *ExistingNode, more int) {
+	record(t.counters, n, more, nil)
+	record(t.forScores, n, more, nil)
+}
+
+func record(counters []*counter, n *ExistingNode, more int, journal *[]recorded) {
+	for _, k := range counters {
 		if k.idle && journal != nil {
 			continue
 		}
