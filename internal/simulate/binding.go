@@ -94,8 +94,10 @@ func (c *Cluster) uncount(pod *state.Pod, p *PodInfo, n *ExistingNode) {
 	if p == nil {
 		p = &PodInfo{Pod: pod, terminating: pod.Terminating()}
 	}
-	if c.chargePod(pod, n, -1); !p.terminating {
-		c.templateOf(p).count(n, -1)
+	c.chargePod(pod, n, -1)
+	entry := c.ownEntry(p)
+	if entry.left = true; !p.terminating {
+		entry.count(n, -1)
 	}
 }
 

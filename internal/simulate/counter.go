@@ -152,15 +152,3 @@ func (k *counter) addAt(at spot, more int) {
 		k.hosts.add(at.host, more)
 	}
 }
-
-// counts returns all of them.
-func (k *counter) counts() map[spot]int {
-	all := make(map[spot]int, len(k.hosts.counts)+len(k.domains))
-	for host, count := range k.hosts.counts {
-		all[spot{host: host}] = count
-	}
-	for _, d := range k.domains {
-		all[spot{domain: d.name}] = d.count
-	}
-	return all
-}

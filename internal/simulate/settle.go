@@ -255,6 +255,11 @@ func (s *settler) apply(m *Move, reason Reason) {
 	s.evicted = s.evicted[:0]
 	for _, n := range m.Nodes {
 		s.evicted = append(s.evicted, s.moversOn(n)...)
+	}
+	for _, p := range s.evicted {
+		s.softSpreadsOf(p) // They are quicker to count before any replica has left.
+	}
+	for _, n := range m.Nodes {
 		s.remove(n)
 	}
 	evicted := s.evicted

@@ -19,6 +19,8 @@ type templateInfo struct {
 	// blockedBy is its only PDB, if that can never allow one.
 	blockedBy *state.PDB
 
+	// left is set once one of its pods has left the node where the view shows it.
+	left                      bool
 	scored, ownSpreads, ruled bool
 }
 

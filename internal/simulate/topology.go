@@ -120,9 +120,10 @@ func (c *Cluster) include(k *counter, template *state.Template) {
 	}
 }
 
-// countReplicas counts a template's pods of the view. While no pod has moved, questions share that count.
+// countReplicas counts a template's pods of the view. While none of them has left its node, questions share that count.
 func (c *Cluster) countReplicas(k *counter, template *state.Template) {
-	if len(c.moved) > 0 {
+	replicas, work := c.view.ReplicasOf(template), c.work
+	if c.templates[template].left || replicas.Count == 1 {
 		c.countPods(k, c.view.PodsOf(template))
 		return
 	}
@@ -134,20 +135,47 @@ func (c *Cluster) countReplicas(k *counter, template *state.Template) {
 		pods, nodes uint64
 		filter      nodeFilter
 	}
-	replicas, work := c.view.ReplicasOf(template), c.work
 	at := version{pods: replicas.Revision, filter: lo.FromPtr(k.filter)}
 	if !k.byHost {
 		at.nodes = k.nodesVersion(c.view)
 	}
-	counts := state.Remember(c.view.Cluster, key{template, k.key}, at, func() []lo.Entry[spot, int] {
-		own := &counter{key: k.key, byHost: k.byHost, filter: k.filter, hosts: hostCounts{counts: map[hostID]int{}}}
-		c.countPods(own, c.view.PodsOf(template))
-		return lo.Entries(own.counts())
-	})
-	for _, in := range counts {
-		k.addAt(in.Key, in.Value)
+	shown := state.Remember(c.view.Cluster, key{template, k.key}, at, func() shownCounts { return k.countShown(c.view, template) })
+	for _, host := range shown.hosts {
+		k.addAt(spot{host: host}, +1)
+	}
+	for _, in := range shown.domains {
+		k.addAt(spot{domain: in.Key}, in.Value)
+	}
+	if len(c.moved) > 0 {
+		c.countPods(k, slices.Values(shown.pending))
 	}
 	c.work = work + replicas.Count*nodeWork
+}
+
+// shownCounts are where the view shows a template's pods. Hosts has one for each pod.
+type shownCounts struct {
+	hosts   []hostID
+	domains []lo.Entry[string, int]
+	pending []*state.Pod
+}
+
+func (k *counter) countShown(v *view.Reading, template *state.Template) (shown shownCounts) {
+	domains := map[string]int{}
+	for pod := range v.PodsOf(template) {
+		if pod.Node == "" {
+			shown.pending = append(shown.pending, pod)
+			continue
+		}
+		switch at, counts := k.spotOn(v, pod.Node); {
+		case !counts || pod.Terminating():
+		case k.byHost:
+			shown.hosts = append(shown.hosts, at.host)
+		default:
+			domains[at.domain]++
+		}
+	}
+	shown.domains = lo.Entries(domains)
+	return shown
 }
 
 // nodesVersion changes with whatever the counter reads of the nodes.
