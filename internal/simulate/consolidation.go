@@ -164,10 +164,10 @@ func (t *NodeClaimTemplate) worstLaunches(options []Option, s *Selection) []Opti
 	left.Keep(&t.imaged)
 	for _, capacityType := range capacityTypes {
 		var offered catalog.Set
-		prices := t.priceList(s, capacityType)
-		for option := range prices.options(&left) {
-			options = append(options, *option)
-			offered.Add(option.index)
+		prices, before := t.priceList(s, capacityType), len(options)
+		options = prices.appendOptions(options, &left)
+		for i := before; i < len(options); i++ {
+			offered.Add(options[i].index)
 		}
 		left.Drop(&offered)
 	}

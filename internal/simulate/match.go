@@ -1,11 +1,11 @@
 package simulate
 
 import (
+	"hash/maphash"
 	"iter"
+	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/samber/lo"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/catalog"
 	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
@@ -28,14 +28,23 @@ type Match struct {
 	// attempts are by node step, and tried counts the templates that were tried for each.
 	attempts [][]attempt
 	tried    []int
+	carried  []*carried
+}
+
+// carried is whether some machines hold a match's pod, and the least capacity of those that do.
+type carried struct {
+	machines uint64
+	fits     bool
+	smallest catalog.Amounts
 }
 
 // attempt is a pool whose configuration takes the pod at one step, with its volumes in one place.
 type attempt struct {
 	pool, step, place int
+	first             bool
 	// smallest is the least capacity among the machines that fit, so that a limit can rule them out quickly.
-	smallest catalog.Amounts
-	// fit is kept for the first attempt of a step, and for others that were needed, up to maxKeptFits: they are large.
+	smallest *catalog.Amounts
+	// fit is kept once it was needed: for the first attempt of a step, and for others up to maxKeptFits: they are large.
 	fit *atomic.Pointer[Fit]
 }
 
@@ -97,17 +106,35 @@ func (m *Match) extend(step, count int) []attempt {
 			continue
 		}
 		for place := range m.Places {
-			if f := t.try(m.PodData, s, m.Places[place]); f != nil {
-				a := attempt{pool: m.tried[step], step: step, place: place, fit: new(atomic.Pointer[Fit])}
-				a.fit.Store(lo.Ternary(len(m.attempts[step]) == 0, f, nil))
-				if !f.Open {
-					a.smallest, _ = t.capacityRange(&f.Types)
-				}
-				m.attempts[step] = append(m.attempts[step], a)
+			f, met := t.meeting(m.PodData, s, m.Places[place])
+			if !met {
+				continue
+			}
+			if smallest, fits := m.smallestOf(t, &f); fits {
+				m.attempts[step] = append(m.attempts[step], attempt{pool: m.tried[step], step: step, place: place, first: len(m.attempts[step]) == 0, smallest: smallest, fit: new(atomic.Pointer[Fit])})
 			}
 		}
 	}
 	return m.attempts[step]
+}
+
+// smallestOf reports whether some of a fit's machines hold the pod. Teams' pools mostly differ in their labels alone, and so share the result.
+func (m *Match) smallestOf(t *NodeClaimTemplate, f *Fit) (_ *catalog.Amounts, fits bool) {
+	type machines struct {
+		sizing uint64
+		types  catalog.Set
+		open   bool
+	}
+	key := maphash.Comparable(seed, machines{t.sizing, f.Types, f.Open})
+	at := slices.IndexFunc(m.carried, func(c *carried) bool { return c.machines == key })
+	if at < 0 {
+		c := &carried{machines: key, fits: t.carry(f, &m.Load)}
+		if !f.Open {
+			c.smallest, _ = t.capacityRange(&f.Types)
+		}
+		at, m.carried = len(m.carried), append(m.carried, c)
+	}
+	return &m.carried[at].smallest, m.carried[at].fits
 }
 
 // fitOf returns a fit that others share.
@@ -115,7 +142,7 @@ func (m *Match) fitOf(a *attempt) *Fit {
 	f := a.fit.Load()
 	if f == nil {
 		f = m.templates.all[a.pool].try(m.PodData, &m.nodeSteps[a.step], m.Places[a.place])
-		if m.templates.keptFits.Add(1) > maxKeptFits {
+		if !a.first && m.templates.keptFits.Add(1) > maxKeptFits {
 			return f
 		}
 		a.fit.Store(f)

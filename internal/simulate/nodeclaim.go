@@ -124,8 +124,8 @@ func (n *NodeClaim) take(f *Fit, pod *Load) {
 }
 
 // mayHold is a quick test, by CPU and memory, of whether one of the claim's types has room for more.
-func (n *NodeClaim) mayHold(more *Load) bool {
-	return n.most.holds(room{n.load.Amounts[catalog.CPU] + more.Amounts[catalog.CPU], n.load.Amounts[catalog.Memory] + more.Amounts[catalog.Memory]})
+func (n *NodeClaim) mayHold(more room) bool {
+	return n.most.holds(room{n.load.Amounts[catalog.CPU] + more.cpu, n.load.Amounts[catalog.Memory] + more.memory})
 }
 
 // roomiestHolds reports that a larger load needs no look at the other types.

@@ -2,7 +2,6 @@ package simulate
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"strings"
 
@@ -64,19 +63,18 @@ func (p *priceList) option(i int, option *Option) (found bool) {
 	return found
 }
 
-// options yields one for each of some types that an offering has. It reuses the option.
-func (p *priceList) options(types *catalog.Set) iter.Seq[*Option] {
-	return func(yield func(*Option) bool) {
-		if len(p.offerings) == 0 {
-			return
-		}
-		var option Option
-		for i := range types.All() {
-			if p.option(i, &option) && !yield(&option) {
-				return
-			}
+// appendOptions adds one for each of some types that an offering has.
+func (p *priceList) appendOptions(options []Option, types *catalog.Set) []Option {
+	if len(p.offerings) == 0 {
+		return options
+	}
+	var option Option
+	for i := range types.All() {
+		if p.option(i, &option) {
+			options = append(options, option)
 		}
 	}
+	return options
 }
 
 // compareOptions puts the cheapest first. Types whose price is unknown follow by their list price, and then by size.
@@ -111,10 +109,7 @@ func (t *NodeClaimTemplate) Options(s *Selection) (options []Option) {
 	types := t.launchable(s)
 	for _, capacityType := range capacityTypes {
 		prices := t.priceList(s, capacityType)
-		for option := range prices.options(&types) {
-			options = append(options, *option)
-		}
-		if len(options) > 0 {
+		if options = prices.appendOptions(options, &types); len(options) > 0 {
 			break
 		}
 	}
@@ -127,9 +122,13 @@ func (t *NodeClaimTemplate) cheapest(s *Selection) (best Option, offerings []*Of
 	types := t.launchable(s)
 	for _, capacityType := range capacityTypes {
 		prices := t.priceList(s, capacityType)
-		for option := range prices.options(&types) {
-			if best.Type == "" || t.compareOptions(option, &best) < 0 {
-				best = *option
+		if len(prices.offerings) == 0 {
+			continue
+		}
+		var option Option
+		for i := range types.All() {
+			if prices.option(i, &option) && (best.Type == "" || t.compareOptions(&option, &best) < 0) {
+				best = option
 			}
 		}
 		if best.Type != "" {
@@ -145,12 +144,12 @@ func (t *NodeClaimTemplate) PriceRange() (cheapest, dearest Option) { return t.p
 func (t *NodeClaimTemplate) findPriceRange() (cheapest, dearest Option) {
 	for _, capacityType := range slices.Backward(capacityTypes) {
 		prices := t.priceList(&t.Allowed, capacityType)
-		for option := range prices.options(&t.Allowed.Types) {
-			if option.Price.Known() && (cheapest.Type == "" || t.compareOptions(option, &cheapest) < 0) {
-				cheapest = *option
+		for _, option := range prices.appendOptions(nil, &t.Allowed.Types) {
+			if option.Price.Known() && (cheapest.Type == "" || t.compareOptions(&option, &cheapest) < 0) {
+				cheapest = option
 			}
-			if option.Price.Known() && (dearest.Type == "" || t.compareOptions(option, &dearest) >= 0) {
-				dearest = *option
+			if option.Price.Known() && (dearest.Type == "" || t.compareOptions(&option, &dearest) >= 0) {
+				dearest = option
 			}
 		}
 	}

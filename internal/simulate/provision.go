@@ -44,7 +44,7 @@ func (c *Cluster) provision(pods []*PodInfo) []*PodInfo {
 			c.recounted = true
 			continue
 		}
-		pods = append(c.commit(r), lo.Map(r.Errors, func(e PodError, _ int) *PodInfo { return e.info })...)
+		pods = append(r.left, c.commit(r)...)
 		if len(r.NewClaims) == 0 || r.Incomplete {
 			break
 		}

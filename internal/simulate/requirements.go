@@ -153,14 +153,20 @@ func (t *NodeClaimTemplate) require(f *Fit, wanted requirement.Set) bool {
 
 // try fits a pod at one step of its relaxation, with its volumes in one place. It returns nil if it does not fit.
 func (t *NodeClaimTemplate) try(d *PodData, s *nodeStep, place requirement.Set) *Fit {
-	if !t.admits(d, s) {
-		return nil
-	}
-	f := &Fit{Selection: t.Allowed, Requirements: t.Requirements}
-	if t.require(f, s.wanted) && t.require(f, place) && t.carry(f, &d.Load) {
-		return f
+	if f, met := t.meeting(d, s, place); met && t.carry(&f, &d.Load) {
+		return new(f)
 	}
 	return nil
+}
+
+// meeting is the part of a try that goes by labels and taints.
+func (t *NodeClaimTemplate) meeting(d *PodData, s *nodeStep, place requirement.Set) (f Fit, met bool) {
+	if !t.admits(d, s) {
+		return f, false
+	}
+	f = Fit{Selection: t.Allowed, Requirements: t.Requirements}
+	met = t.require(&f, s.wanted) && t.require(&f, place)
+	return f, met
 }
 
 // valuesOf returns the values that machines of some types can give a label, whatever the pool

@@ -22,6 +22,8 @@ type Results struct {
 	// Recounted is set when Karpenter may have lost count of a spread, so that the plan breaks it.
 	Recounted bool
 
+	// left has the pods of the errors. A pass that neither explains nor disrupts has only these.
+	left []*PodInfo
 	// opensAt is the earliest end of a consolidateAfter that kept a pod off a node.
 	opensAt time.Time
 	// apart is a pod that had room on a node, and whose rules about other pods kept it off.
@@ -153,7 +155,7 @@ func (c *Cluster) solve(pods []*PodInfo, o options) *Results {
 // sortedQueue has the largest pods first. Of pods that came in order of name, those of one size have little to compare.
 func (s *scheduler) sortedQueue() []*PodInfo {
 	const fewPods = 200
-	if len(s.pods) <= fewPods || s.pods[0].run == 0 {
+	if len(s.pods) <= fewPods || s.pods[0].run == 0 || slices.IsSortedFunc(s.pods, largestFirst) {
 		s.queue = append(s.queue[:0], s.pods...)
 		slices.SortFunc(s.queue, largestFirst)
 		return s.queue
@@ -168,9 +170,13 @@ func (s *scheduler) sortedQueue() []*PodInfo {
 
 func largestFirst(a, b *PodInfo) int {
 	if a.size != b.size {
-		return cmp.Or(cmp.Compare(b.size.cpu, a.size.cpu), cmp.Compare(b.size.memory, a.size.memory))
+		return largerFirst(a.size, b.size)
 	}
 	return olderFirst(a, b)
+}
+
+func largerFirst(a, b room) int {
+	return cmp.Or(cmp.Compare(b.cpu, a.cpu), cmp.Compare(b.memory, a.memory))
 }
 
 // takeOut removes the candidates from the nodes and the limits, and the pods from the counts.
@@ -383,7 +389,7 @@ func (s *scheduler) addToPlannedClaim(p *PodInfo, at step, done *stepProgress) b
 	}
 	done.claims, done.among = append(done.claims, s.results.NewClaims[done.among:]...), len(s.results.NewClaims)
 	s.work += len(done.claims) / roomsPerWork
-	done.claims = slices.DeleteFunc(done.claims, func(n *NodeClaim) bool { return !n.mayHold(&p.Load) })
+	done.claims = slices.DeleteFunc(done.claims, func(n *NodeClaim) bool { return !n.mayHold(p.Load.room()) })
 	s.sortClaims()
 	slices.SortFunc(done.claims, compareClaims)
 	added := false
@@ -472,7 +478,7 @@ func (c *Cluster) tryPool(p *PodInfo, at step, a *attempt) (*NodeClaim, StopReas
 		return nil, NotReady
 	}
 	limits := c.limitsAt(a.pool)
-	if limits.rulesOut(&a.smallest) {
+	if limits.rulesOut(a.smallest) {
 		return nil, AtLimit
 	}
 	c.work += fitWork
@@ -506,7 +512,11 @@ func (s *scheduler) finish(left []*PodInfo) {
 	if r.Incomplete && s.mostClaims > 0 && !s.explain {
 		return // The move is off, and nobody asks why.
 	}
-	r.Assignments, r.Errors = slices.Clone(s.assignments), slices.Grow(r.Errors, len(left))
+	r.Assignments, r.left = slices.Clone(s.assignments), slices.Clone(left)
+	if !s.explain && len(s.without) == 0 {
+		left = nil
+	}
+	r.Errors = slices.Grow(r.Errors, len(left))
 	for _, p := range left {
 		failure := PodError{Pod: p.Pod, info: p}
 		// A move is not judged by the pods that were pending before it.
@@ -523,6 +533,7 @@ func (s *scheduler) finish(left []*PodInfo) {
 		if n.finish(); n.Fault == nil {
 			return false
 		}
+		r.left = append(r.left, n.infos...)
 		for _, p := range n.infos {
 			r.Errors = append(r.Errors, PodError{p.Pod, &Choice{Match: p.Match, Volumes: p.volumes, Claim: n}, p})
 		}

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"hash/maphash"
 	"slices"
 	"strings"
 	"sync"
@@ -49,6 +50,8 @@ type NodeClaimTemplate struct {
 	minValues requirement.Set
 	// smallest and largest bound the capacity of the allowed types, resource by resource.
 	smallest, largest catalog.Amounts
+	// sizing is the same for templates whose types hold the same pods.
+	sizing uint64
 
 	priceRange func() (cheapest, dearest Option)
 	domains    *sync.Map // of offeredDomains, by topology key
@@ -72,7 +75,24 @@ func newTemplate(v *view.Reading, pool *karpenter.Pool, class *karpenter.Class, 
 	t.reserveHugePages()
 	t.findAllowed()
 	t.imaged, t.daemons = t.findImaged(), t.groupDaemons(v)
+	t.sizing = t.digestSizing()
 	return t
+}
+
+func (t *NodeClaimTemplate) digestSizing() uint64 {
+	if len(t.overlays)+len(t.minValues) > 0 || len(t.Sizes) == 0 {
+		return maphash.Comparable(seed, t)
+	}
+	var sizing maphash.Hash
+	sizing.SetSeed(seed)
+	maphash.WriteComparable(&sizing, &t.Sizes[0]) // They are shared, and of one catalog.
+	for _, group := range t.daemons {
+		maphash.WriteComparable(&sizing, group.types)
+		for _, daemon := range group.Daemons {
+			maphash.WriteComparable(&sizing, daemon.ID())
+		}
+	}
+	return sizing.Sum64()
 }
 
 func (t *NodeClaimTemplate) findAllowed() {

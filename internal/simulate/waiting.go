@@ -16,8 +16,7 @@ type waitingPods struct {
 	// pending are the provisionable pods that have no node, once loaded is set.
 	pending []*PodInfo
 	loaded  bool
-	// held has those that limits keep pending, once that was needed.
-	held *heldByLimits
+	held    heldByLimits
 }
 
 // unplaced gives the pods of the nodes that are leaving the room that Karpenter keeps for them, and returns those that get none.
@@ -82,7 +81,7 @@ func (c *Cluster) pendingPods() []*PodInfo {
 }
 
 func (c *Cluster) setPending(pods []*PodInfo) {
-	c.waiting.pending, c.waiting.loaded, c.waiting.held = pods, true, nil
+	c.waiting.pending, c.waiting.loaded, c.waiting.held.known = pods, true, false
 }
 
 // Halts reports a pod that fits nowhere on a node that is being deleted, which stops drift and consolidation in every pool.
