@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"time"
 )
 
 const (
@@ -16,6 +17,9 @@ const (
 	roomyHeap = 224 << 20
 	// leastHeap caps the percentage. On a busy machine one is set a cycle late, when the heap has grown.
 	leastHeap = 8 << 20
+	// peakLasts is how long a peak counts, and mostAfterPeak caps the percentage that it gives, for the same reason.
+	peakLasts     = time.Minute
+	mostAfterPeak = 200
 )
 
 // paceCollector sets the garbage collector's target after each cycle, unless GOGC does.
@@ -23,11 +27,14 @@ func paceCollector() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	var pace func(current uint64)
+	var (
+		pace func(current uint64)
+		p    pacer
+	)
 	pace = func(current uint64) {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
-		percent := headroomPercent(live[0].Value.Uint64())
+		percent := p.percent(live[0].Value.Uint64(), time.Now())
 		if percent != current {
 			debug.SetGCPercent(int(percent))
 		}
@@ -36,8 +43,23 @@ func paceCollector() {
 	pace(0)
 }
 
-func headroomPercent(live uint64) uint64 {
+// pacer lets the heap grow to a size that it has just had. A preview doubles the live heap for a moment,
+// and to collect the next one's from half that size costs time and saves no memory.
+type pacer struct {
+	highest uint64
+	until   time.Time
+}
+
+func (p *pacer) percent(live uint64, now time.Time) uint64 {
 	live = max(live, leastHeap)
+	percent := headroomPercent(live)
+	if goal := live + live*percent/100; goal >= p.highest || now.After(p.until) {
+		p.highest, p.until = goal, now.Add(peakLasts)
+	}
+	return max(percent, min(100*(p.highest-live)/live, mostAfterPeak))
+}
+
+func headroomPercent(live uint64) uint64 {
 	headroom := max(leastHeadroom, min(live, roomyHeap-min(live, roomyHeap)))
 	return max(leastPercent, 100*headroom/live)
 }
