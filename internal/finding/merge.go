@@ -22,43 +22,43 @@ func Merge(findings []Finding) []Finding {
 		cause    string
 	}
 	type member struct {
-		cause
+		first   int
 		subject string
 	}
-	groups, all := make([][]*Finding, 0, len(findings)), make([]*Finding, len(findings))
-	index, members := map[cause]int{}, map[member]bool{}
+	// joining has, by the place of a first finding, those that join it.
+	first, joining, joined := map[cause]int{}, map[int][]*Finding{}, make([]bool, len(findings))
+	members := map[member]bool{}
 	for i := range findings {
 		f := &findings[i]
-		if all[i] = f; f.Cause == "" {
-			groups = append(groups, all[i:i+1:i+1])
+		if f.Cause == "" {
 			continue
 		}
 		key := cause{f.Code, f.Severity, f.Cause}
-		switch at, repeated := index[key]; {
-		case members[member{key, f.Subject}]:
-			groups = append(groups, all[i:i+1:i+1])
-		case repeated:
-			groups[at] = append(groups[at], f)
-		default:
-			index[key], groups = len(groups), append(groups, all[i:i+1:i+1])
+		at, repeated := first[key]
+		switch {
+		case !repeated:
+			first[key] = i
+		case findings[at].Subject != f.Subject && !members[member{at, f.Subject}]:
+			joining[at], joined[i], members[member{at, f.Subject}] = append(joining[at], f), true, true
 		}
-		members[member{key, f.Subject}] = true
 	}
-	if len(groups) == len(findings) {
+	if len(members) == 0 {
 		return findings
 	}
-	merged := make([]Finding, len(groups))
-	for i, group := range groups {
-		merged[i] = mergeGroup(group)
+	merged := make([]Finding, 0, len(findings)-len(members))
+	for i := range findings {
+		if !joined[i] {
+			merged = append(merged, findings[i])
+		}
+		if others := joining[i]; others != nil {
+			merged[len(merged)-1] = mergeGroup(append([]*Finding{&findings[i]}, others...))
+		}
 	}
 	return merged
 }
 
 func mergeGroup(group []*Finding) Finding {
 	f := *group[0]
-	if len(group) == 1 {
-		return f
-	}
 	f.Evidence, f.Commands, f.Affected = slices.Clip(f.Evidence), slices.Clip(f.Commands), slices.Clip(f.Affected)
 	f.Merged, f.covered = slices.Clip(f.Merged), slices.Clip(f.covered)
 	kind, _, _ := strings.Cut(f.Subject, "/")

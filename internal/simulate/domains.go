@@ -31,26 +31,38 @@ type knownDomain struct {
 
 func domainsOf(v *view.Reading, key string) domains {
 	type byKey string
-	return view.Once(v, byKey(key), func() (known domains) {
-		byName, set := map[string]knownDomain{}, poolsOf(v)
-		for name, nodes := range nodeLabelsOf(v, key).byDomain {
-			byName[name] = knownDomain{name: name, nodes: *nodes}
-		}
-		for i, t := range set.all {
-			if t.Pool.Static() || t.Pool.Terminating() || !Ready(v, set.pools[i]) {
-				continue
-			}
-			offered := t.domainsOffered(key)
-			known.partial = known.partial || offered.partial
-			for _, name := range offered.names {
-				byName[name] = knownDomain{name, byName[name].nodes, append(byName[name].pools, t.Pool.Template.Taints)}
-			}
-		}
-		for _, name := range slices.Sorted(maps.Keys(byName)) {
-			known.all = append(known.all, byName[name])
-		}
-		return known
+	type version struct {
+		templates *templateSet
+		nodes     *nodeLabels
+		usable    string
+	}
+	return view.Once(v, byKey(key), func() domains {
+		set, nodes := poolsOf(v), nodeLabelsOf(v, key)
+		usable := lo.Map(set.all, func(t *NodeClaimTemplate, i int) byte {
+			return lo.Ternary[byte](t.Pool.Static() || t.Pool.Terminating() || !Ready(v, set.pools[i]), 0, 1)
+		})
+		return state.Remember(v.Cluster, byKey(key), version{set.templateSet, nodes, string(usable)}, func() domains {
+			return newDomains(key, nodes, lo.Filter(set.all, func(_ *NodeClaimTemplate, i int) bool { return usable[i] == 1 }))
+		})
 	})
+}
+
+func newDomains(key string, nodes *nodeLabels, templates []*NodeClaimTemplate) (known domains) {
+	byName := map[string]knownDomain{}
+	for name, nodes := range nodes.byDomain {
+		byName[name] = knownDomain{name: name, nodes: *nodes}
+	}
+	for _, t := range templates {
+		offered := t.domainsOffered(key)
+		known.partial = known.partial || offered.partial
+		for _, name := range offered.names {
+			byName[name] = knownDomain{name, byName[name].nodes, append(byName[name].pools, t.Pool.Template.Taints)}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		known.all = append(known.all, byName[name])
+	}
+	return known
 }
 
 type offeredDomains struct {

@@ -34,6 +34,8 @@ type ExistingNode struct {
 	group  *nodeGroup
 	at     int
 	labels map[string]string
+	// savedIn is the last pass that had to restore it.
+	savedIn int
 	// kept is for the pods of nodes that are leaving, and is part of used.
 	kept Load
 	pods []*state.Pod

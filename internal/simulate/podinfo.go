@@ -38,9 +38,9 @@ func (c *Cluster) moversOn(n *ExistingNode) []*PodInfo {
 	n.movers = make([]*PodInfo, 0, len(space))
 	for _, pod := range n.pods {
 		if needsRoom(pod) {
-			p := &space[len(n.movers)]
-			*p = c.describe(pod, c.entryFor(pod.Template))
-			p.node, p.mover, n.movers = n, true, append(n.movers, p)
+			p, entry := &space[len(n.movers)], c.entryFor(pod.Template)
+			*p = c.describe(pod, &entry.shape)
+			p.entry, p.node, p.mover, n.movers = entry, n, true, append(n.movers, p)
 		}
 	}
 	return n.movers
@@ -62,26 +62,28 @@ func (n *ExistingNode) described(from, movers int) iter.Seq2[*state.Pod, *PodInf
 	}
 }
 
-func (c *Cluster) podInfo(pod *state.Pod) *PodInfo { return new(c.describe(pod, nil)) }
+func (c *Cluster) podInfo(pod *state.Pod) *PodInfo { return c.podInfos([]*state.Pod{pod})[0] }
 
-// describe takes the entry of the pod's template, or nil.
-func (c *Cluster) describe(pod *state.Pod, entry *templateInfo) PodInfo {
-	p := PodInfo{Pod: pod, created: pod.Created().Unix(), terminating: pod.Terminating(), needsRoom: needsRoom(pod), entry: entry}
-	if volumes := c.volumesOf(pod); entry == nil || volumes != noVolumes {
+// describe takes the shape that its template's pods have without volumes, and fills that in if it is nil.
+func (c *Cluster) describe(pod *state.Pod, plain **shape) PodInfo {
+	p := PodInfo{Pod: pod, shape: *plain, created: pod.Created().Unix(), terminating: pod.Terminating(), needsRoom: needsRoom(pod)}
+	if volumes := c.volumesOf(pod); volumes != noVolumes {
 		p.shape = c.shapeOf(pod, volumes)
-	} else {
-		if entry.shape == nil {
-			entry.shape = c.shapeOf(pod, volumes)
-		}
-		p.shape = entry.shape
+	} else if p.shape == nil {
+		p.shape = c.shapeOf(pod, volumes)
+		*plain = p.shape
 	}
 	return p
 }
 
 func (c *Cluster) podInfos(pods []*state.Pod) []*PodInfo {
 	space, infos := make([]PodInfo, len(pods)), make([]*PodInfo, len(pods))
+	var plain *shape
 	for i, pod := range pods {
-		space[i] = c.describe(pod, nil)
+		if i > 0 && pod.Template != pods[i-1].Template {
+			plain = nil
+		}
+		space[i] = c.describe(pod, &plain)
 		infos[i] = &space[i]
 	}
 	return infos

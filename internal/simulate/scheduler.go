@@ -212,6 +212,12 @@ func (s *scheduler) savedLimitsOf(pool int) *Limits {
 	return s.savedLimits[pool]
 }
 
+func (s *scheduler) save(n *ExistingNode) {
+	if n.savedIn != s.pass {
+		n.savedIn, s.savedNodes = s.pass, append(s.savedNodes, savedNode{n, len(n.pods), n.used})
+	}
+}
+
 func (s *scheduler) restore() {
 	for _, r := range s.journal {
 		r.counter.addAt(r.at, -r.more)
@@ -219,7 +225,7 @@ func (s *scheduler) restore() {
 	for _, k := range s.awake {
 		k.idle = true
 	}
-	for _, saved := range slices.Backward(s.savedNodes) {
+	for _, saved := range s.savedNodes {
 		saved.node.pods, saved.node.used = saved.node.pods[:saved.pods], saved.used
 		saved.node.updateRoom()
 	}
@@ -305,7 +311,7 @@ func (s *scheduler) addToExistingNode(p *PodInfo, at step, done *stepProgress) b
 	if best == nil {
 		return false
 	}
-	s.savedNodes = append(s.savedNodes, savedNode{best, len(best.pods), best.used})
+	s.save(best)
 	best.add(p.Pod, &p.Load)
 	record(s.templateOf(p).counters, best, +1, &s.journal)
 	s.assignments = append(s.assignments, Assignment{p.Pod, best, p})
@@ -374,7 +380,7 @@ func (s *scheduler) nodeTakes(n *ExistingNode, p *PodInfo, at step) (takes, neve
 			s.results.opensAt = Earliest(s.results.opensAt, opens)
 			// After a merge most nodes are quiet, and each of thousands of pods would ask them all.
 			if s.onlyCandidates && !s.explain {
-				s.savedNodes = append(s.savedNodes, savedNode{n, len(n.pods), n.used})
+				s.save(n)
 				n.group.setRoom(n.at, closed)
 			}
 			return false, false, nil

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"hash/maphash"
 	"slices"
 
 	"github.com/samber/lo"
@@ -33,18 +34,11 @@ type shape struct {
 	*Match
 }
 
+// shapeKey is small, since most pods have no rule and no volume.
 type shapeKey struct {
-	needs                 *state.Needs
-	rules, volumes, local string
-	unknown               bool
-	fault                 VolumeProblem
-	attachments           int
-}
-
-// plainKey decides the shape of a pod without volumes. It has no template where no rule can bear on that.
-type plainKey struct {
-	needs    *state.Needs
-	template *state.Template
+	needs *state.Needs
+	// more stands for the rules and the volumes, and is zero without any.
+	more uint64
 }
 
 // templateRules are the rules that bear on a template's pods.
@@ -67,40 +61,40 @@ func (c *Cluster) volumesOf(pod *state.Pod) *Volumes {
 
 // shapeOf looks a pod up by as little as decides its shape. Where each pod has a template of its own, that is the needs alone.
 func (c *Cluster) shapeOf(pod *state.Pod, volumes *Volumes) *shape {
-	key := plainKey{needs: pod.Needs}
+	var ruled templateRules
 	if c.mayHaveRules(pod.Template) {
-		key.template = pod.Template
+		var known bool
+		if ruled, known = c.rules[pod.Template]; !known {
+			ruled = c.rulesOf(pod.Template)
+			c.rules[pod.Template] = ruled
+		}
 	}
-	if volumes != noVolumes {
-		return c.findShape(key, volumes)
+	key := shapeKey{needs: pod.Needs}
+	if len(ruled.rules) > 0 || volumes != noVolumes {
+		key.more = digestBeyondNeeds(ruled.key, volumes)
 	}
-	s := c.plainShapes[key]
+	s := c.shapes[key]
 	if s == nil {
-		s = c.findShape(key, volumes)
-		c.plainShapes[key] = s
+		s = c.newShape(pod.Needs, ruled.rules, volumes)
+		c.shapes[key] = s
 	}
 	return s
 }
 
-func (c *Cluster) findShape(of plainKey, volumes *Volumes) *shape {
-	ruled, known := c.rules[of.template]
-	if !known && of.template != nil {
-		ruled = c.rulesOf(of.template)
-		c.rules[of.template] = ruled
-	}
-	key := shapeKey{needs: of.needs, rules: ruled.key, volumes: volumes.signature, unknown: volumes.Unknown, attachments: len(volumes.attachments)}
+func digestBeyondNeeds(rules string, volumes *Volumes) uint64 {
+	more := struct {
+		rules, volumes, local string
+		unknown               bool
+		fault                 VolumeProblem
+		attachments           int
+	}{rules: rules, volumes: volumes.signature, unknown: volumes.Unknown, attachments: len(volumes.attachments)}
 	if volumes.Fault != nil {
-		key.fault = volumes.Fault.Problem
+		more.fault = volumes.Fault.Problem
 	}
 	if volumes.Local != nil {
-		key.local = volumes.Local.Volume
+		more.local = volumes.Local.Volume
 	}
-	s := c.shapes[key]
-	if s == nil {
-		s = c.newShape(of.needs, ruled.rules, volumes)
-		c.shapes[key] = s
-	}
-	return s
+	return lo.Ternary(lo.IsEmpty(more), 0, maphash.Comparable(seed, more))
 }
 
 func (c *Cluster) newShape(needs *state.Needs, rules []*rule, volumes *Volumes) *shape {

@@ -15,7 +15,6 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/utils/lru"
 
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -23,7 +22,7 @@ import (
 // Cluster is one generation: every object as it was at one moment.
 type Cluster struct {
 	tables
-	remembered *lru.Cache
+	remembered *remembered
 }
 
 type tables struct {

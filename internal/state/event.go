@@ -67,8 +67,13 @@ func compareEventsInTime(a, b *Event) int {
 }
 
 func compareEventsByObject(a, b *Event) int {
-	if order := cmp.Or(strings.Compare(a.Kind, b.Kind), strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name)); order != 0 {
-		return order
+	switch {
+	case a.Kind != b.Kind:
+		return strings.Compare(a.Kind, b.Kind)
+	case a.Namespace != b.Namespace:
+		return strings.Compare(a.Namespace, b.Namespace)
+	case a.Name != b.Name:
+		return strings.Compare(a.Name, b.Name)
 	}
 	return compareEventsInTime(a, b)
 }

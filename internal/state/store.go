@@ -5,7 +5,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/lru"
 )
 
 // Store takes a cluster's changes from any goroutine. It is a kube.Sink.
@@ -14,7 +13,7 @@ type Store struct {
 	draft      tables
 	published  *Cluster // nil when the draft has changed since
 	shared     *interner
-	remembered *lru.Cache
+	remembered *remembered
 	// members are the keys of each kind but pods and events, whose indexes have them.
 	members map[schema.GroupKind]map[string]bool
 	// unseen are the keys that a list in progress has not yet confirmed.
@@ -39,7 +38,7 @@ type Change struct {
 // so it must be quick and must not call the store.
 func NewStore(observer func(Change)) *Store {
 	return &Store{
-		draft: newTables(), shared: newInterner(), remembered: lru.New(rememberedLimit), observer: observer, touched: map[string]bool{},
+		draft: newTables(), shared: newInterner(), remembered: newRemembered(), observer: observer, touched: map[string]bool{},
 		members: map[schema.GroupKind]map[string]bool{}, unseen: map[schema.GroupKind]map[string]bool{}, listed: map[schema.GroupKind]bool{},
 	}
 }

@@ -235,6 +235,10 @@ func TestRememberFollowsItsVersion(t *testing.T) {
 	assert.Equal(t, 2, computed)
 	for i := range 3 * rememberedLimit {
 		Remember(c, i, 0, func() int { return i })
+		if i%1000 == 0 {
+			ask(c, 2)
+		}
 	}
-	assert.Equal(t, rememberedLimit, c.remembered.Len())
+	assert.Equal(t, 2, computed, "what is in use stays")
+	assert.Equal(t, -1, Remember(c, 2*rememberedLimit-1, 0, func() int { return -1 }), "what is not goes")
 }

@@ -13,6 +13,7 @@ var besides = make(chan struct{}, runtime.GOMAXPROCS(0))
 func Beside[V any](v *Reading, work func(*Reading) V) (wait func() V) {
 	own := v.With(v.Cluster)
 	own.missed, own.metrics = new(gaps), v.settledMetrics()
+	own.controller, own.provider, own.providers = v.controller, v.provider, v.providers
 	result := sync.OnceValue(func() V { return work(own) })
 	select {
 	case besides <- struct{}{}:

@@ -1,7 +1,6 @@
 package scheduling
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/samber/lo"
@@ -28,20 +27,25 @@ var lastingKinds = []string{"Deployment", "StatefulSet", "DaemonSet", "Rollout"}
 const mostNamedApart = 3
 
 func group(cluster *simulate.Cluster, pods []*state.Pod) (all []*Waiting) {
-	// Comparing with the last pod of its kind is quicker than looking a likeness up.
 	type entry struct{ likeness }
-	entries, last := map[likeness]*entry{}, map[simulate.Kind]*entry{}
+	entries, lastOfKind := map[likeness]*entry{}, map[simulate.Kind]*entry{}
+	last := &entry{}
 	alike := simulate.Partition(cluster.Describe(pods), func(p *simulate.PodInfo) *entry {
 		if p.Terminating() {
 			return nil
 		}
+		// Comparing with the pod before, and then with the last of its kind, is quicker than looking a likeness up.
 		l := likenessOf(p)
-		e := last[l.kind]
-		if e == nil || e.likeness != l {
-			e = cmp.Or(entries[l], &entry{l})
-			entries[l], last[l.kind] = e, e
+		if last.kind != l.kind {
+			last = lastOfKind[l.kind]
 		}
-		return e
+		if last == nil || last.likeness != l {
+			if last = entries[l]; last == nil {
+				last = &entry{l}
+			}
+			entries[l], lastOfKind[l.kind] = last, last
+		}
+		return last
 	})
 	for _, pods := range alike {
 		if pods[0].Terminating() {

@@ -50,11 +50,12 @@ func rejected(v *diagnose.View, pod Workload, c *simulate.Choice) finding.Findin
 	first := &r.Obstacles[0]
 	f.Severity, f.Confidence = finding.Critical, confidence(r.Certain && first.Certain)
 	f.Evidence, f.Commands = slices.Clone(f.Evidence), slices.Clone(f.Commands)
+	ref := pod.Ref()
 	if f.Subject == "" {
-		f.Subject, f.Summary = pod.Ref(), pod.name()+" "+f.Summary
+		f.Subject, f.Summary = ref, pod.name()+" "+f.Summary
 	}
 	for i := range f.Evidence {
-		f.Evidence[i].Object = cmp.Or(f.Evidence[i].Object, pod.Ref())
+		f.Evidence[i].Object = cmp.Or(f.Evidence[i].Object, ref)
 	}
 	if first.ByVolume {
 		f.Evidence = append(volumeEvidence(c.Volumes, 2), f.Evidence...)
