@@ -38,15 +38,11 @@ type Cluster struct {
 	groups         []*nodeGroup
 	launchedGroups map[int]*nodeGroup
 	// size counts the view's nodes, once there are groups.
-	size int
-	// groupsOfPods and ignored are by the pods' nodeRules.
-	ignored      map[uint64]*Ignored
-	groupsOfPods map[uint64]*groupChoice
-	launched     []*ExistingNode
-	nodeSpace    []ExistingNode
-	capacities   map[catalog.Amounts]corev1.ResourceList
-	gone         map[*state.Node]bool
-	typeLabels   map[typeKey]map[string]string
+	size       int
+	launched   []*ExistingNode
+	capacities map[catalog.Amounts]corev1.ResourceList
+	gone       map[*state.Node]bool
+	typeLabels map[typeKey]map[string]string
 
 	// moved has the pods that are no longer where the view shows them.
 	moved map[*state.Pod]*whereabouts
@@ -60,7 +56,7 @@ type Cluster struct {
 	topology topology
 
 	labelTests  map[labelTestKey]*labelTest
-	testsOfPods map[labelTestsKey]*labelTests
+	testsOfPods map[nodeTestsKey]*nodeTests
 
 	waiting waitingPods
 	// stuck are the nodes that are overdue to be initialized, and stuckTakes says for which pods one has room.
@@ -78,6 +74,9 @@ type Cluster struct {
 	launches []Option
 	fitSpace Fit
 	passSpace
+	nodeSpace     space[ExistingNode]
+	shapeSpace    space[shape]
+	entrySpace    space[templateInfo]
 	spareClaims   []*NodeClaim
 	feasibleSpace [nodesToScore]*ExistingNode
 	passes        int
@@ -118,10 +117,17 @@ func NewCluster(v *view.Reading, maxWork int) *Cluster {
 	return &Cluster{
 		view: v, pools: pools, now: v.Now, maxWork: maxWork, limits: make([]*Limits, len(pools.pools)), ready: make([]Verdict, len(pools.pools)),
 		exemptions:     make([]PoolExemptions, len(pools.pools)),
-		launchedGroups: map[int]*nodeGroup{}, ignored: map[uint64]*Ignored{}, groupsOfPods: map[uint64]*groupChoice{}, gone: map[*state.Node]bool{}, typeLabels: map[typeKey]map[string]string{},
+		launchedGroups: map[int]*nodeGroup{}, gone: map[*state.Node]bool{}, typeLabels: map[typeKey]map[string]string{},
 		moved: map[*state.Pod]*whereabouts{}, rules: map[*state.Template]templateRules{}, shapes: map[shapeKey]*shape{}, volumes: map[*state.Pod]*Volumes{},
-		sizes: map[int]int{}, passSpace: passSpace{savedLimits: map[int]*Limits{}}, capacities: map[catalog.Amounts]corev1.ResourceList{}, labelTests: map[labelTestKey]*labelTest{}, testsOfPods: map[labelTestsKey]*labelTests{},
+		sizes: map[int]int{}, passSpace: passSpace{savedLimits: map[int]*Limits{}}, capacities: map[catalog.Amounts]corev1.ResourceList{}, labelTests: map[labelTestKey]*labelTest{}, testsOfPods: map[nodeTestsKey]*nodeTests{},
 		topology: topology{counters: map[string]*counter{}, ofOwners: map[*antiAffinity]*counter{}}, templates: map[*state.Template]*templateInfo{},
+	}
+}
+
+// expectTemplates spares the maps their growth, for a question that knows about how many pods it will describe.
+func (c *Cluster) expectTemplates(count int) {
+	if len(c.templates)+len(c.shapes) == 0 {
+		c.templates, c.shapes = make(map[*state.Template]*templateInfo, count), make(map[shapeKey]*shape, count)
 	}
 }
 

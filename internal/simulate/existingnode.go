@@ -113,7 +113,7 @@ func (c *Cluster) newExistingNode(g *nodeGroup, at int) *ExistingNode {
 		g.measured[at].Store(m)
 	}
 	c.work += len(host.Load.Pods)
-	return c.keep(&ExistingNode{
+	return c.nodeSpace.new(ExistingNode{
 		StateNode: host, id: m.id, labels: m.labels, taints: m.taints, initialized: m.initialized, drifted: m.drifted, allocatable: m.allocatable, used: m.used,
 		leaving: slices.Contains(g.leaving, at), stuck: !m.initialized && Stuck(c.view, host.Claim), group: g, at: at, pods: slices.Clip(host.Load.Pods),
 	})

@@ -89,7 +89,7 @@ func (c *Cluster) feasibleNodes(p *PodInfo) (nodes []*ExistingNode) {
 			r.least = c.hostFloor(r, p.shape)
 		}
 	}
-	test := p.tests.ofTerms
+	test := p.ofTerms
 	nodes = c.feasibleSpace[:0:lo.Ternary(c.size > largeCluster, nodesToSample, nodesToScore)]
 	for i := 0; i < len(groups) && len(nodes) < cap(nodes); i++ {
 		var hasRoom bool

@@ -35,27 +35,33 @@ func termsKey(terms ...requirement.Set) uint64 {
 	return maphash.String(seed, fmt.Sprintf("%#v", terms))
 }
 
-// labelTests are those of the pods that have one relaxation, and their volumes in the same places.
-type labelTests struct {
-	// ofTerms is kube-scheduler's, and ofSteps are Karpenter's by node step.
+// nodeTests are what a cluster makes of the pods that have one relaxation, and their volumes in the same places.
+type nodeTests struct {
+	// ofTerms is kube-scheduler's test of labels, and ofSteps are Karpenter's by node step.
 	ofTerms *labelTest
 	ofSteps []*labelTest
+	// ignored is set when Karpenter would launch nothing for such a pod, once it is pending.
+	ignored *Ignored
+	// choice is filled on first use.
+	choice *groupChoice
 }
 
-type labelTestsKey struct {
+type nodeTestsKey struct {
 	relaxation *relaxation
 	volumes    string
 }
 
-func (c *Cluster) labelTestsOf(r *relaxation, volumes *Volumes) *labelTests {
-	key := labelTestsKey{r, volumes.signature}
-	if c.testsOfPods[key] == nil {
-		c.testsOfPods[key] = &labelTests{
-			ofTerms: c.labelTest(volumes, r.termsKeys[0], r.terms...),
-			ofSteps: lo.Map(r.nodeSteps, func(s nodeStep, _ int) *labelTest { return c.labelTest(volumes, s.wantedKey, s.wanted) }),
+func (c *Cluster) nodeTestsOf(d *PodData, volumes *Volumes) *nodeTests {
+	key := nodeTestsKey{d.relaxation, volumes.signature}
+	tests := c.testsOfPods[key]
+	if tests == nil {
+		tests = &nodeTests{
+			ofTerms: c.labelTest(volumes, d.termsKeys[0], d.terms...), ignored: IgnoredSpec(c.view, d),
+			ofSteps: lo.Map(d.nodeSteps, func(s nodeStep, _ int) *labelTest { return c.labelTest(volumes, s.wantedKey, s.wanted) }),
 		}
+		c.testsOfPods[key] = tests
 	}
-	return c.testsOfPods[key]
+	return tests
 }
 
 func (c *Cluster) labelTest(volumes *Volumes, termsKey uint64, terms ...requirement.Set) *labelTest {

@@ -65,7 +65,7 @@ func (c *Cluster) launch(claim *NodeClaim) *ExistingNode {
 		},
 		Load: &state.Load{},
 	}
-	n := c.keep(&ExistingNode{StateNode: host, id: hostIDOf(name), From: claim, Option: &option, price: &option.Price, labels: labels, taints: spec.Taints, initialized: true, launched: true, allocatable: allocatable})
+	n := c.nodeSpace.new(ExistingNode{StateNode: host, id: hostIDOf(name), From: claim, Option: &option, price: &option.Price, labels: labels, taints: spec.Taints, initialized: true, launched: true, allocatable: allocatable})
 	n.pods, n.movers = make([]*state.Pod, 0, len(claim.infos)), make([]*PodInfo, 0, len(claim.infos))
 	c.join(n, claim.pool)
 	return n

@@ -61,6 +61,11 @@ const maxKeptFits = 10_000
 
 func (s *templateSet) match(v *view.Reading, needs *state.Needs, volumes *Volumes) *Match {
 	key := matchKey{needs.ID(), volumes.signature}
+	s.mutex.RLock()
+	known := s.matches[key]
+	if s.mutex.RUnlock(); known != nil {
+		return known
+	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if m := s.matches[key]; m != nil {

@@ -150,19 +150,9 @@ func (c *Cluster) nodeAt(g *nodeGroup, at int) *ExistingNode {
 // makeAllNodes has them lie in the order in which the schedulers walk them.
 func (c *Cluster) makeAllNodes() {
 	c.nodeGroups()
-	c.nodeSpace = make([]ExistingNode, c.size)
+	c.nodeSpace.expect(c.size - c.nodeSpace.made)
 	for range c.Nodes() { //nolint:revive // Yielding a node makes it.
 	}
-}
-
-// keep returns a node's lasting place, which is beside the one before where there is space.
-func (c *Cluster) keep(n *ExistingNode) *ExistingNode {
-	if len(c.nodeSpace) == 0 {
-		c.nodeSpace = make([]ExistingNode, 1+len(c.launched)/8)
-	}
-	kept := &c.nodeSpace[0]
-	*kept, c.nodeSpace = *n, c.nodeSpace[1:]
-	return kept
 }
 
 // Nodes yields every node that has not been removed. It stops when the caller has gone.

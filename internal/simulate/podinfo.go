@@ -34,11 +34,11 @@ func (c *Cluster) moversOn(n *ExistingNode) []*PodInfo {
 	if n.movers != nil {
 		return n.movers
 	}
-	space := make([]PodInfo, lo.CountBy(n.pods, needsRoom))
-	n.movers = make([]*PodInfo, 0, len(space))
+	infos := make([]PodInfo, lo.CountBy(n.pods, needsRoom))
+	n.movers = make([]*PodInfo, 0, len(infos))
 	for _, pod := range n.pods {
 		if needsRoom(pod) {
-			p, entry := &space[len(n.movers)], c.entryFor(pod.Template)
+			p, entry := &infos[len(n.movers)], c.entryFor(pod.Template)
 			*p = c.describe(pod, &entry.shape)
 			p.entry, p.node, p.mover, n.movers = entry, n, true, append(n.movers, p)
 		}
@@ -77,14 +77,14 @@ func (c *Cluster) describe(pod *state.Pod, plain **shape) PodInfo {
 }
 
 func (c *Cluster) podInfos(pods []*state.Pod) []*PodInfo {
-	space, infos := make([]PodInfo, len(pods)), make([]*PodInfo, len(pods))
+	values, infos := make([]PodInfo, len(pods)), make([]*PodInfo, len(pods))
 	var plain *shape
 	for i, pod := range pods {
 		if i > 0 && pod.Template != pods[i-1].Template {
 			plain = nil
 		}
-		space[i] = c.describe(pod, &plain)
-		infos[i] = &space[i]
+		values[i] = c.describe(pod, &plain)
+		infos[i] = &values[i]
 	}
 	return infos
 }
@@ -140,9 +140,9 @@ func Partition[K comparable](pods []*PodInfo, keyOf func(*PodInfo) K) [][]*PodIn
 		partOf[i] = part
 		sizes[part]++
 	}
-	all, space := make([][]*PodInfo, len(sizes)), make([]*PodInfo, len(pods))
+	all, free := make([][]*PodInfo, len(sizes)), make([]*PodInfo, len(pods))
 	for i, size := range sizes {
-		all[i], space = space[:0:size], space[size:]
+		all[i], free = free[:0:size], free[size:]
 	}
 	for i, p := range pods {
 		all[partOf[i]] = append(all[partOf[i]], p)

@@ -20,8 +20,6 @@ type relaxation struct {
 	preferences []nodePreference
 	// termsKeys has for each term the key of those from it on.
 	termsKeys []uint64
-	// nodeRules is the same for pods that ask the same of a node's labels and taints.
-	nodeRules uint64
 	nodeSteps []nodeStep
 	// steps add the relaxing of preferences about other pods, and givenUpAt has the step for each of those.
 	steps     []step
@@ -57,7 +55,7 @@ func relaxationOf(v *view.Reading, needs *state.Needs, affinities, spreads int) 
 	}
 	nodeRules, ignore := digest(needs.NodeSelector, lo.FromPtr(needs.Affinity).NodeAffinity, needs.Tolerations), settingsOf(v).ignorePreferences
 	return state.Remember(v.Cluster, key{nodeRules, affinities, spreads}, ignore, func() *relaxation {
-		r := &relaxation{terms: termsOf(needs), preferences: nodePreferences(needs), nodeRules: nodeRules}
+		r := &relaxation{terms: termsOf(needs), preferences: nodePreferences(needs)}
 		r.termsKeys = lo.Times(len(r.terms), func(from int) uint64 { return termsKey(r.terms[from:]...) })
 		r.addSteps(lo.Ternary(ignore, nil, r.preferences), affinities, spreads)
 		return r

@@ -90,10 +90,11 @@ type passSpace struct {
 	journal    []recorded
 	savedNodes []savedNode
 	// savedLimits has those of the pools that the pass has counted in, as they were before.
-	savedLimits map[int]*Limits
-	queue       []*PodInfo
-	assignments []Assignment
-	progresses  []*progress
+	savedLimits   map[int]*Limits
+	queue         []*PodInfo
+	assignments   []Assignment
+	progresses    []*progress
+	progressSpace space[progress]
 }
 
 type savedNode struct {
@@ -271,7 +272,7 @@ func (s *scheduler) progressOf(of *shape) *progress {
 		return of.progress
 	}
 	if s.shapes == len(s.progresses) {
-		s.progresses = append(s.progresses, &progress{})
+		s.progresses = append(s.progresses, s.progressSpace.new(progress{}))
 	}
 	done := s.progresses[s.shapes]
 	steps := slices.Grow(done.steps[:0], len(of.steps))[:len(of.steps)]
@@ -342,7 +343,7 @@ func (s *scheduler) firstNodeIn(g *nodeGroup, p *PodInfo, at step, cursor *int, 
 			return nil
 		}
 		if labels.test == nil {
-			labels = p.tests.ofSteps[at.node].of(g)
+			labels = p.ofSteps[at.node].of(g)
 		}
 		takes, never := false, true
 		if s.work += nodeWork; labels.metAt(place) {

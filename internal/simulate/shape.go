@@ -22,11 +22,9 @@ type shape struct {
 	usesDRA  bool
 	// volumes are those of one of the pods.
 	volumes *Volumes
-	// ignored is set when Karpenter would launch nothing for such a pod, once it is pending.
-	ignored *Ignored
-	Load    Load
-	rules   []*rule
-	tests   *labelTests
+	*nodeTests
+	Load  Load
+	rules []*rule
 	// noRoomAt is one more than how many nodes had launched when none had the room for such a pod.
 	noRoomAt int
 	// fitting is Fits, once that was asked.
@@ -99,12 +97,7 @@ func digestBeyondNeeds(rules string, volumes *Volumes) uint64 {
 
 func (c *Cluster) newShape(needs *state.Needs, rules []*rule, volumes *Volumes) *shape {
 	m := c.pools.match(c.view, needs, volumes)
-	s := &shape{Match: m, relaxation: m.relaxation, Load: m.Load, size: room{needs.CPU, needs.Memory}, usesDRA: m.UsesDRA, volumes: volumes, rules: rules, tests: c.labelTestsOf(m.relaxation, volumes)}
-	var known bool
-	if s.ignored, known = c.ignored[s.nodeRules]; !known {
-		s.ignored = IgnoredSpec(c.view, s.PodData)
-		c.ignored[s.nodeRules] = s.ignored
-	}
+	s := c.shapeSpace.new(shape{Match: m, relaxation: m.relaxation, Load: m.Load, size: room{needs.CPU, needs.Memory}, usesDRA: m.UsesDRA, volumes: volumes, rules: rules, nodeTests: c.nodeTestsOf(m.PodData, volumes)})
 	c.work += 2 * podWork
 	return s
 }

@@ -29,7 +29,7 @@ var uncounted = &templateInfo{}
 func (c *Cluster) entryFor(template *state.Template) *templateInfo {
 	entry := c.templates[template]
 	if entry == nil {
-		entry = &templateInfo{}
+		entry = c.entrySpace.new(templateInfo{})
 		c.templates[template] = entry
 	}
 	return entry

@@ -24,7 +24,7 @@ type templateSet struct {
 	// softTaints is set when a pool has a PreferNoSchedule taint, without which Karpenter never overlooks one.
 	softTaints bool
 
-	mutex    sync.Mutex
+	mutex    sync.RWMutex
 	matches  map[matchKey]*Match
 	keptFits atomic.Int64
 }

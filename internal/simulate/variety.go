@@ -117,13 +117,13 @@ type groupChoice struct {
 
 // groupsFor only ever grows, as pools launch.
 func (c *Cluster) groupsFor(s *shape) []*nodeGroup {
-	all, choice := c.nodeGroups(), c.groupsOfPods[s.nodeRules]
+	all, choice := c.nodeGroups(), s.choice
 	if choice == nil {
 		choice = &groupChoice{among: len(listsOf(c.view))}
 		for _, at := range listsFor(c.view, s.PodData) {
 			choice.groups = append(choice.groups, all[at])
 		}
-		c.groupsOfPods[s.nodeRules] = choice
+		s.choice = choice
 	}
 	for ; choice.among < len(all); choice.among++ {
 		g := all[choice.among]

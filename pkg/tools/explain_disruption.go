@@ -116,8 +116,18 @@ func replacingPools(review *disruption.Review) (pools []*karpenter.Pool) {
 	return lo.Uniq(pools)
 }
 
-// standings counts hosts by where they stand.
-type standings map[disruption.Standing]int
+// standings counts hosts by where they stand, in the order of [disruption.Standings].
+type standings []int
+
+func newStandings() standings { return make(standings, len(disruption.Standings)) }
+
+func (s standings) add(standing disruption.Standing) {
+	s[slices.Index(disruption.Standings, standing)]++
+}
+
+func (s standings) of(standing disruption.Standing) int {
+	return s[slices.Index(disruption.Standings, standing)]
+}
 
 func (s standings) String() string {
 	parts := make([]string, len(disruption.Standings))
@@ -134,7 +144,7 @@ func (s standings) String() string {
 			words = "needed as is"
 		default:
 		}
-		parts[i] = countOf(s[standing], words)
+		parts[i] = countOf(s[i], words)
 	}
 	return joined(parts...)
 }
@@ -151,17 +161,20 @@ func (a *disruptionAnswer) addPools(q *question, review *disruption.Review, scop
 		if s.Pool == nil {
 			continue
 		}
-		if current = counts[s.Pool]; current == nil {
-			current = standings{}
+		if i == 0 || s.Pool != review.Hosts[i-1].Pool {
+			current = counts[s.Pool]
+		}
+		if current == nil {
+			current = newStandings()
 			counts[s.Pool], pools = current, append(pools, s.Pool)
 		}
-		current[s.Standing()]++
+		current.add(s.Standing())
 	}
 	if len(pools) == 0 && scope.pool != nil {
-		pools = append(pools, scope.pool)
+		counts[scope.pool], pools = newStandings(), append(pools, scope.pool)
 	}
 	slices.SortStableFunc(pools, func(a, b *karpenter.Pool) int {
-		return cmp.Or(cmp.Compare(counts[b][disruption.Blocked], counts[a][disruption.Blocked]), strings.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(counts[b].of(disruption.Blocked), counts[a].of(disruption.Blocked)), strings.Compare(a.Name, b.Name))
 	})
 	for _, pool := range pools {
 		a.Pools = append(a.Pools, disruptionPool{pool.Name, counts[pool].String(), disruption.SpellPolicy(pool), spellAllowances(q, pool)})

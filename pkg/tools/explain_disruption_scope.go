@@ -176,9 +176,9 @@ func (scope *disruptionScope) summary(q *question, review *disruption.Review, sp
 	case len(review.Hosts) == 0:
 		return scope.name + " has no nodes that Karpenter manages."
 	}
-	counts := standings{}
+	counts := newStandings()
 	for i := range review.Hosts {
-		counts[review.Hosts[i].Standing()]++
+		counts.add(review.Hosts[i].Standing())
 	}
 	words := fmt.Sprintf("%s has %s: %s.", scope.name, text.Count(len(review.Hosts), "node"), counts)
 	switch {

@@ -156,7 +156,11 @@ func (a *fleetAnswer) addPools(q *question, review *disruption.Review) {
 		pool.Nodes = append(pool.Nodes, newFleetNode(q, id, &review.Hosts[id], podsRead))
 	}
 	for i := range a.Pools {
-		a.Pools[i].Standings = standings(lo.CountValuesBy(a.Pools[i].Nodes, func(node fleetNode) disruption.Standing { return node.Standing })).String()
+		counts := newStandings()
+		for _, node := range a.Pools[i].Nodes {
+			counts.add(node.Standing)
+		}
+		a.Pools[i].Standings = counts.String()
 	}
 }
 
