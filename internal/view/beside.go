@@ -6,7 +6,7 @@ import (
 )
 
 // besides bounds the work that is started early. On a busy server more would only take memory.
-var besides = make(chan struct{}, runtime.GOMAXPROCS(0))
+var besides = make(chan struct{}, 2*runtime.GOMAXPROCS(0))
 
 // Beside starts work that needs nothing from the caller's next steps, so that another core can do it. The work
 // has a reading of its own. Wait does it if it has not begun, returns its result or repeats its panic, and takes over its gaps.
@@ -31,6 +31,14 @@ func Beside[V any](v *Reading, work func(*Reading) V) (wait func() V) {
 		}
 		return value
 	}
+}
+
+// BesideIf is [Beside] for work that may be too little to gain by it. Wait then does it, with the caller's reading.
+func BesideIf[V any](much bool, v *Reading, work func(*Reading) V) (wait func() V) {
+	if much {
+		return Beside(v, work)
+	}
+	return func() V { return work(v) }
 }
 
 // settledMetrics is a copy that reads nothing more: reading the account takes the question's own reading.

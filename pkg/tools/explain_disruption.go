@@ -8,10 +8,12 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/termination"
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/simulate"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
@@ -73,6 +75,9 @@ func explainDisruption(q *question, arguments disruptionArguments) (*disruptionA
 	if err != nil {
 		return nil, err
 	}
+	launching := diagnose.BesideIf(scope.whole, q.View, func(v *diagnose.View) lo.Tuple2[[]finding.Finding, string] {
+		return lo.T2(failingReplacements(v, replacingPools(v, scope.hosts)))
+	})
 	a, review := &disruptionAnswer{}, disruption.Examine(q.View, scope.hosts, disruption.Simulated)
 	pools := a.addPools(q, review, scope)
 	halted := disruption.Halted(q.View, pools)
@@ -80,7 +85,7 @@ func explainDisruption(q *question, arguments disruptionArguments) (*disruptionA
 	if scope.whole {
 		troubled = termination.DeletedOrUnhealthy(q.View)
 	}
-	failing, failure := q.failingReplacements(replacingPools(review))
+	failing, failure := launching().Unpack()
 	a.Findings = slices.Concat(halted, failing, termination.Of(q.View, troubled), finding.Merge(review.Findings), scope.failingProtection(q, pools))
 	slices.SortStableFunc(a.Findings, func(a, b finding.Finding) int {
 		return cmp.Or(cmp.Compare(a.Severity.Rank(), b.Severity.Rank()), cmp.Compare(b.Count, a.Count))
@@ -106,14 +111,14 @@ func explainDisruption(q *question, arguments disruptionArguments) (*disruptionA
 }
 
 // replacingPools are those with a node that has drifted, or that waits for its replacement.
-func replacingPools(review *disruption.Review) (pools []*karpenter.Pool) {
-	for i := range review.Hosts {
-		s := &review.Hosts[i]
-		if s.Pool != nil && (s.IsDrifted || s.Leaving) && !s.Terminating() && (len(pools) == 0 || pools[len(pools)-1] != s.Pool) {
-			pools = append(pools, s.Pool)
+func replacingPools(v *diagnose.View, hosts []*simulate.Candidate) (pools []*karpenter.Pool) {
+	var last state.PoolLabel
+	for _, p := range hosts {
+		if (p.IsDrifted || p.Leaving) && p.PoolLabel() != last && !p.Terminating() {
+			last, pools = p.PoolLabel(), append(pools, simulate.PoolOf(v.Reading, p))
 		}
 	}
-	return lo.Uniq(pools)
+	return lo.Uniq(lo.Compact(pools))
 }
 
 // standings counts hosts by where they stand, in the order of [disruption.Standings].
@@ -186,7 +191,8 @@ func (a *disruptionAnswer) addPools(q *question, review *disruption.Review, scop
 func spellAllowances(q *question, pool *karpenter.Pool) string {
 	var spelled []string
 	reasons := map[string][]string{}
-	for _, reason := range simulate.Reasons {
+	byReason := slices.ContainsFunc(pool.Disruption.Budgets, func(b karpenter.Budget) bool { return b.Reasons != nil })
+	for _, reason := range lo.Ternary(byReason, simulate.Reasons, simulate.Reasons[:1]) {
 		allowance := simulate.Allow(q.Reading, pool, reason)
 		words := disruption.SpellAllowance(&allowance)
 		if step := allowance.NextChange(); !step.From.IsZero() {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/disruption"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/drift"
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose/overview"
@@ -70,7 +71,7 @@ func showDrift(q *question, arguments driftArguments) (*driftAnswer, error) {
 	if a.Drifted > 0 || replacement.Unmarked > 0 {
 		halted = disruption.Halted(q.View, pools)
 	}
-	failing, failure := q.failingReplacements(lo.Map(replacement.Pools, func(p drift.Progress, _ int) *karpenter.Pool { return p.Pool }))
+	failing, failure := failingReplacements(q.View, lo.Map(replacement.Pools, func(p drift.Progress, _ int) *karpenter.Pool { return p.Pool }))
 	a.Findings = slices.Concat(halted, failing, interleave(a.Findings, finding.Merge(replacement.Blockers)), termination.Held(q.View, replacement.Hosts))
 	finding.Sort(a.Findings)
 	slices.SortStableFunc(replacement.Pools, func(a, b drift.Progress) int { return cmp.Compare(b.Drifted, a.Drifted) })
@@ -91,11 +92,11 @@ func showDrift(q *question, arguments driftArguments) (*driftAnswer, error) {
 }
 
 // failingReplacements gives the first few causes among some pools, and a sentence to add to a summary.
-func (q *question) failingReplacements(pools []*karpenter.Pool) (causes []finding.Finding, sentence string) {
+func failingReplacements(v *diagnose.View, pools []*karpenter.Pool) (causes []finding.Finding, sentence string) {
 	const most = 3
 	var names []string
 	for _, pool := range pools {
-		if failing := disruption.FailingReplacements(q.View, pool); len(failing) > 0 {
+		if failing := disruption.FailingReplacements(v, pool); len(failing) > 0 {
 			causes, names = append(causes, failing...), append(names, pool.Name)
 		}
 	}

@@ -20,8 +20,7 @@ const mostAppraised = 30
 // mover asks the simulator where the pods of a review's nodes would go.
 type mover struct {
 	*Review
-	cluster *simulate.Cluster
-	groups  moveGroups
+	groups moveGroups
 }
 
 // simulated is a result, with what it took for granted.
@@ -30,17 +29,14 @@ type simulated[T any] struct {
 	assumed simulate.Assumptions
 }
 
-// simulateApart prepares a simulation on a cluster of its own. For several hosts it starts at once, beside the caller.
+// simulateApart prepares a simulation on a cluster of its own. Where there are others, it starts at once, beside the caller.
 func simulateApart[T any](r *Review, run func(*simulate.Cluster) T) (wait func() T) {
 	work := func(v *view.Reading) simulated[T] {
 		cluster := simulate.NewCluster(v, simulate.QuestionWork)
 		result := run(cluster)
 		return simulated[T]{result, cluster.Assumed}
 	}
-	done := func() simulated[T] { return work(r.view.Reading) }
-	if len(r.Hosts) > 1 {
-		done = view.Beside(r.view.Reading, work)
-	}
+	done := view.BesideIf(len(r.Hosts) > 1 && r.depth == Simulated, r.view.Reading, work)
 	return func() T {
 		s := done()
 		r.assumed |= s.assumed
@@ -48,7 +44,17 @@ func simulateApart[T any](r *Review, run func(*simulate.Cluster) T) (wait func()
 	}
 }
 
-func (r *Review) checkMoves() {
+// startMerge tries several nodes at once. It needs nothing of the review, and takes longest.
+func (r *Review) startMerge(hosts []*simulate.Candidate) (wait func() *simulate.Move) {
+	if r.depth != Simulated || r.view.Unread(karpenter.KindPod) || r.view.Unread(karpenter.KindNode) {
+		return nil
+	}
+	return simulateApart(r, func(c *simulate.Cluster) *simulate.Move {
+		return c.Merge(func(p *simulate.Candidate) bool { return slices.Contains(hosts, p) })
+	})
+}
+
+func (r *Review) checkMoves(merge func() *simulate.Move) {
 	if !r.view.Read(karpenter.KindPod) || !r.view.Read(karpenter.KindNode) {
 		for i := range r.Hosts {
 			r.Hosts[i].ForCost.Unknown, r.Hosts[i].ForDrift.Unknown = true, true
@@ -70,13 +76,22 @@ func (r *Review) checkMoves() {
 		return
 	}
 	m := &mover{Review: r}
-	finishConsolidation := m.startConsolidation(forCost)
-	m.cluster = simulate.NewCluster(r.view.Reading, simulate.QuestionWork)
-	for _, s := range forDrift {
-		m.checkDrift(s)
+	replacing := func() []*simulate.Move { return nil }
+	if len(forDrift) > 0 {
+		replacing = simulateApart(r, func(c *simulate.Cluster) []*simulate.Move {
+			return lo.Map(forDrift, func(s *Status, _ int) *simulate.Move { return replace(c, s) })
+		})
 	}
-	r.assumed |= m.cluster.Assumed
-	finishConsolidation()
+	var appraisals []appraisal
+	if len(forCost) > 0 {
+		c := simulate.NewCluster(r.view.Reading, simulate.QuestionWork)
+		appraisals = appraise(c, forCost)
+		r.assumed |= c.Assumed
+	}
+	for i, move := range replacing() {
+		m.noteDrift(forDrift[i], move)
+	}
+	m.noteConsolidation(appraisals, merge)
 	for _, group := range m.groups.all {
 		r.report(group.describe(r.view), &group.tally)
 	}
@@ -88,16 +103,19 @@ var (
 	unsimulated = &simulate.Move{Outcome: simulate.Unsimulated}
 )
 
-func (m *mover) checkDrift(s *Status) {
-	move := &Move{verdict: reportsOf(m.view).unplaced[s.Name()]}
+// replace reads only a host's candidate and pool.
+func replace(c *simulate.Cluster, s *Status) *simulate.Move {
 	switch {
-	case m.cluster.SurelyReplaced(s.Candidate, s.Pool):
-		move.Move = replaced
-	case m.cluster.Exhausted():
-		move.Move = unsimulated
-	default:
-		move.Move = m.cluster.Drift(m.cluster.NodeFor(s.StateNode))
+	case c.SurelyReplaced(s.Candidate, s.Pool):
+		return replaced
+	case c.Exhausted():
+		return unsimulated
 	}
+	return c.Drift(c.NodeFor(s.StateNode))
+}
+
+func (m *mover) noteDrift(s *Status, simulated *simulate.Move) {
+	move := &Move{Move: simulated, verdict: reportsOf(m.view).unplaced[s.Name()]}
 	switch move.Outcome {
 	case simulate.Stranded, simulate.Halted, simulate.OntoUnready:
 		// Consolidation asks for more than drift does.
@@ -131,28 +149,6 @@ func (r *Review) Notes() []string {
 	return notes
 }
 
-// startConsolidation has nodes tried one by one, and several at once, while the caller looks at drift.
-func (m *mover) startConsolidation(hosts []*Status) (finish func()) {
-	if len(hosts) == 0 {
-		return func() {}
-	}
-	alone := simulateApart(m.Review, func(c *simulate.Cluster) []appraisal { return appraise(c, hosts) })
-	together := simulateApart(m.Review, func(c *simulate.Cluster) *simulate.Move {
-		return c.Merge(func(p *simulate.Candidate) bool {
-			return slices.ContainsFunc(hosts, func(s *Status) bool { return s.Candidate == p })
-		})
-	})
-	return func() {
-		// A node that has a move by now cannot even be replaced.
-		all := slices.DeleteFunc(alone(), func(a appraisal) bool { return a.host.Move != nil })
-		var merged *simulate.Move
-		if slices.ContainsFunc(all, func(a appraisal) bool { return !a.move.Goes() }) {
-			merged = together()
-		}
-		m.noteConsolidation(all, merged)
-	}
-}
-
 // appraisal has no move for a node that was not tried.
 type appraisal struct {
 	host     *Status
@@ -160,7 +156,7 @@ type appraisal struct {
 	move     *simulate.Move
 }
 
-// appraise tries the emptiest nodes, and those whose pods may have no pool. It reads only a host's candidate and pool.
+// appraise tries the emptiest nodes, and those whose pods may have no pool.
 func appraise(c *simulate.Cluster, hosts []*Status) []appraisal {
 	all := lo.Map(hosts, func(s *Status, _ int) appraisal { return appraisal{host: s, fullness: s.Fullness} })
 	slices.SortStableFunc(all, func(a, b appraisal) int { return cmp.Compare(a.fullness, b.fullness) })
@@ -176,7 +172,13 @@ func appraise(c *simulate.Cluster, hosts []*Status) []appraisal {
 	return all
 }
 
-func (m *mover) noteConsolidation(all []appraisal, merged *simulate.Move) {
+func (m *mover) noteConsolidation(all []appraisal, merge func() *simulate.Move) {
+	// A node that has a move by now cannot even be replaced.
+	all = slices.DeleteFunc(all, func(a appraisal) bool { return a.host.Move != nil })
+	var merged *simulate.Move
+	if slices.ContainsFunc(all, func(a appraisal) bool { return !a.move.Goes() }) {
+		merged = merge()
+	}
 	together := lo.Keyify(lo.Map(lo.FromPtr(merged).Nodes, func(n *simulate.ExistingNode, _ int) *karpenter.Claim { return n.Claim }))
 	for _, a := range all {
 		s := a.host

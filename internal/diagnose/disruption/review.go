@@ -83,13 +83,14 @@ func Examine(v *diagnose.View, hosts []*simulate.Candidate, depth Depth) *Review
 	if len(hosts) == 0 {
 		return r
 	}
+	merge := r.startMerge(hosts)
 	r.group(hosts)
 	for _, group := range r.pools {
 		r.checkPolicy(group)
 	}
 	r.reportSettings()
 	// The rest judge their severity by whether a host would otherwise go.
-	r.checkMoves()
+	r.checkMoves(merge)
 	r.checkHolds()
 	for _, group := range r.pools {
 		r.checkBudgets(group)
