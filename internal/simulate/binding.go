@@ -1,66 +1,10 @@
 package simulate
 
 import (
-	"maps"
 	"slices"
-
-	"github.com/samber/lo"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 )
-
-// whereabouts are those of a pod that may no longer be where the view shows it.
-type whereabouts struct {
-	// node is nil for a pod that is on none.
-	node      *ExistingNode
-	evictions int32
-	// current is set while these are the ones in the cluster's moved. A pod may be described more than once.
-	current bool
-}
-
-// NodeOf returns the node that a pod is on; nil if it is on none.
-func (c *Cluster) NodeOf(pod *state.Pod) *ExistingNode {
-	if now := c.moved[pod]; now != nil || pod.Node == "" {
-		return lo.FromPtr(now).node
-	}
-	return c.Node(pod.Node)
-}
-
-func (c *Cluster) nodeOf(p *PodInfo) *ExistingNode {
-	if p.mover || p.current {
-		return p.node
-	}
-	return c.NodeOf(p.Pod)
-}
-
-// whereaboutsOf returns a pod's, to be changed. It takes the pod's description, or nil: one that has them needs no lookup the next time.
-func (c *Cluster) whereaboutsOf(pod *state.Pod, p *PodInfo) *whereabouts {
-	if p != nil && p.current {
-		return &p.whereabouts
-	}
-	var now *whereabouts
-	switch earlier := c.moved[pod]; {
-	case p == nil && earlier != nil:
-		return earlier
-	case p == nil:
-		now = &whereabouts{}
-	case earlier != nil:
-		now, p.evictions, earlier.current = &p.whereabouts, earlier.evictions, false
-	default:
-		now = &p.whereabouts
-	}
-	c.moved[pod], now.current = now, true
-	return now
-}
-
-// expectMoves makes room in moved, since a map that grows leaves several times its size behind.
-func (c *Cluster) expectMoves(pods int) {
-	if pods > 2*len(c.moved) {
-		roomy := make(map[*state.Pod]*whereabouts, len(c.moved)+pods)
-		maps.Copy(roomy, c.moved)
-		c.moved = roomy
-	}
-}
 
 // bind puts a pod that is on no node on one.
 func (c *Cluster) bind(p *PodInfo, n *ExistingNode) {

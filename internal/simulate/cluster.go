@@ -44,8 +44,7 @@ type Cluster struct {
 	gone       map[*state.Node]bool
 	typeLabels map[typeKey]map[string]string
 
-	// moved has the pods that are no longer where the view shows them.
-	moved map[*state.Pod]*whereabouts
+	moved movedPods
 	// templates lacks those that nothing counts, and of which no pod may move.
 	templates map[*state.Template]*templateInfo
 	rules     map[*state.Template]templateRules
@@ -118,7 +117,7 @@ func NewCluster(v *view.Reading, maxWork int) *Cluster {
 		view: v, pools: pools, now: v.Now, maxWork: maxWork, limits: make([]*Limits, len(pools.pools)), ready: make([]Verdict, len(pools.pools)),
 		exemptions:     make([]PoolExemptions, len(pools.pools)),
 		launchedGroups: map[int]*nodeGroup{}, gone: map[*state.Node]bool{}, typeLabels: map[typeKey]map[string]string{},
-		moved: map[*state.Pod]*whereabouts{}, rules: map[*state.Template]templateRules{}, shapes: map[shapeKey]*shape{}, volumes: map[*state.Pod]*Volumes{},
+		moved: movedPods{map[string]*podsOfNode{}, map[*state.Pod]*whereabouts{}}, rules: map[*state.Template]templateRules{}, shapes: map[shapeKey]*shape{}, volumes: map[*state.Pod]*Volumes{},
 		sizes: map[int]int{}, passSpace: passSpace{savedLimits: map[int]*Limits{}}, capacities: map[catalog.Amounts]corev1.ResourceList{}, labelTests: map[labelTestKey]*labelTest{}, testsOfPods: map[nodeTestsKey]*nodeTests{},
 		topology: topology{counters: map[string]*counter{}, ofOwners: map[*antiAffinity]*counter{}}, templates: map[*state.Template]*templateInfo{},
 	}

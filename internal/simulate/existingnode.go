@@ -91,55 +91,80 @@ func allocatableOf(host state.StateNode) corev1.ResourceList {
 	return lo.Assign(host.Claim.Allocatable, lo.OmitBy(host.Node.Allocatable, func(_ corev1.ResourceName, q resource.Quantity) bool { return q.IsZero() }))
 }
 
-// measurement is what follows from a host and the DaemonSets alone. It is immutable.
+// measurement is what follows from a host. It is immutable.
 type measurement struct {
-	daemons              uint64
 	id                   hostID
 	labels               map[string]string
 	taints               []corev1.Taint
-	allocatable, used    Load
+	allocatable          Load
+	pods                 podsLoad
 	initialized, drifted bool
+	// used also depends on the DaemonSets, as of this digest.
+	daemons uint64
+	used    Load
+}
+
+func newMeasurement(host state.StateNode) *measurement {
+	allocatable := allocatableOf(host)
+	return &measurement{
+		id: hostIDOf(host.Name()), labels: labelsOf(host), taints: taintsOf(host), pods: loadOfPods(host.Load.Pods),
+		initialized: initialized(host), drifted: host.Claim != nil && host.Claim.Drifted(),
+		allocatable: Load{Amounts: catalog.AmountsOf(allocatable, catalog.Amounts{catalog.Pods: catalog.Plenty}), Devices: devicesIn(allocatable)},
+	}
 }
 
 func (c *Cluster) newExistingNode(g *nodeGroup, at int) *ExistingNode {
 	host, m := g.hosts[at], g.measured[at].Load()
-	if daemons := commonDigest(c.view); m == nil || m.daemons != daemons {
-		allocatable := allocatableOf(host)
-		m = &measurement{
-			daemons: daemons, id: hostIDOf(host.Name()), labels: labelsOf(host), taints: taintsOf(host), initialized: initialized(host), drifted: host.Claim != nil && host.Claim.Drifted(),
-			allocatable: Load{Amounts: catalog.AmountsOf(allocatable, catalog.Amounts{catalog.Pods: catalog.Plenty}), Devices: devicesIn(allocatable)},
-		}
-		m.used = usedOn(&ExistingNode{labels: m.labels, taints: m.taints, pods: host.Load.Pods}, daemonsOf(c.view))
-		g.measured[at].Store(m)
+	known := m != nil
+	if !known {
+		m = newMeasurement(host)
 	}
-	c.work += len(host.Load.Pods)
-	return c.nodeSpace.new(ExistingNode{
+	n := c.nodeSpace.new(ExistingNode{
 		StateNode: host, id: m.id, labels: m.labels, taints: m.taints, initialized: m.initialized, drifted: m.drifted, allocatable: m.allocatable, used: m.used,
 		leaving: slices.Contains(g.leaving, at), stuck: !m.initialized && Stuck(c.view, host.Claim), group: g, at: at, pods: slices.Clip(host.Load.Pods),
 	})
+	if daemons := commonDigest(c.view); !known || m.daemons != daemons {
+		n.used = n.usedBy(&m.pods, daemonsOf(c.view))
+		kept := *m
+		kept.daemons, kept.used = daemons, n.used
+		g.measured[at].Store(&kept)
+	}
+	c.work += len(host.Load.Pods)
+	return n
 }
 
 func (c *Cluster) measure(n *ExistingNode) {
-	n.used = usedOn(n, daemonsOf(c.view))
+	n.used = n.usedBy(new(loadOfPods(n.pods)), daemonsOf(c.view))
 	c.work += len(n.pods)
 }
 
-// usedOn sums what a node's pods take, and what Karpenter keeps for the DaemonSets that have yet to start there.
-func usedOn(n *ExistingNode, daemons []Daemon) Load {
-	var used, running, expected Load
-	for _, pod := range n.pods {
+// podsLoad is what a node's pods take, and those of DaemonSets among them.
+type podsLoad struct {
+	all     Load
+	daemons catalog.Amounts
+}
+
+func loadOfPods(pods []*state.Pod) podsLoad {
+	var all, daemons Load
+	for _, pod := range pods {
 		load := podLoad(pod)
-		if used = used.plus(&load); pod.Daemon {
-			running = running.plus(&load)
+		if all = all.plus(&load); pod.Daemon {
+			daemons = daemons.plus(&load)
 		}
 	}
+	return podsLoad{all, daemons.Amounts}
+}
+
+// usedBy adds to the pods' load what Karpenter keeps for the DaemonSets that have yet to start there.
+func (n *ExistingNode) usedBy(pods *podsLoad, daemons []Daemon) Load {
+	used, expected := pods.all, Load{}
 	for i := range daemons {
 		if daemons[i].runsOn(n) {
 			expected = expected.plus(&daemons[i].Load)
 		}
 	}
 	for r := range expected.Amounts {
-		used.Amounts[r] += max(expected.Amounts[r]-running.Amounts[r], 0)
+		used.Amounts[r] += max(expected.Amounts[r]-pods.daemons[r], 0)
 	}
 	if n.launched {
 		used = used.plus(&Load{Devices: expected.Devices, Ports: expected.Ports})

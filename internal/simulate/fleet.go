@@ -69,8 +69,7 @@ func (c *Cluster) FleetNodes(yield func(FleetNode) bool) {
 // Pending returns the pods without a node, but for those of DaemonSets. That includes those that Karpenter does not look at.
 func (c *Cluster) Pending() []*state.Pod {
 	others := lo.Filter(c.view.Pending(""), func(pod *state.Pod, _ int) bool {
-		_, moved := c.moved[pod]
-		return !moved && !pod.Daemon && !pod.Terminating() && !Provisionable(pod)
+		return c.moved.of(pod) == nil && !pod.Daemon && !pod.Terminating() && !Provisionable(pod)
 	})
 	return slices.Concat(c.unbound, PodsOf(c.pendingPods()), others)
 }
@@ -79,6 +78,11 @@ func (c *Cluster) Pending() []*state.Pod {
 func (c *Cluster) Launched() []*ExistingNode { return c.launched }
 
 // Evicted returns the pods that have had to leave a node, in no order.
-func (c *Cluster) Evicted() []*state.Pod {
-	return lo.FilterMapToSlice(c.moved, func(pod *state.Pod, now *whereabouts) (*state.Pod, bool) { return pod, now.evictions > 0 })
+func (c *Cluster) Evicted() (pods []*state.Pod) {
+	for pod, now := range c.moved.all {
+		if now.evictions > 0 {
+			pods = append(pods, pod)
+		}
+	}
+	return pods
 }

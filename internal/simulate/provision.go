@@ -6,6 +6,7 @@ import (
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
@@ -14,8 +15,9 @@ import (
 //
 // It takes several passes because one counts each claim against the limits as its largest machine.
 func (c *Cluster) Provision(pods []*PodInfo) (pending []*PodInfo) {
-	c.unplaced()
-	c.expectMoves(len(pods))
+	if c.unplaced(); len(c.moved.others) == 0 {
+		c.moved.others = make(map[*state.Pod]*whereabouts, len(pods))
+	}
 	return c.provision(pods)
 }
 

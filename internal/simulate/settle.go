@@ -235,9 +235,6 @@ func (s *settler) apply(m *Move, reason Reason) {
 	bound := s.maxWork
 	s.Allow(ProvisionWork)
 	defer func() { s.maxWork = lo.Ternary(s.maxWork < 0, s.maxWork, bound) }()
-	if s.Commands == 0 {
-		s.expectMoves(s.view.PodCount()) // Most pods of a fleet that is not at rest do.
-	}
 	if s.Commands++; reason != Drifted {
 		s.now = s.now.Add(validation)
 	}
@@ -293,8 +290,9 @@ func (s *settler) followPlan(m *Move, launched []*ExistingNode, evicted []*PodIn
 
 // retryPending places the pods that some pool's configuration takes. The others can wait until the end.
 func (s *settler) retryPending() {
-	fitting, others := lo.FilterReject(s.pendingPods(), func(p *PodInfo, _ int) bool { return p.fits() })
-	if s.work += len(others) / roomsPerWork; len(fitting) > 0 {
+	pending := s.pendingPods()
+	if s.work += len(pending) / roomsPerWork; slices.ContainsFunc(pending, (*PodInfo).fits) {
+		fitting, others := lo.FilterReject(pending, func(p *PodInfo, _ int) bool { return p.fits() })
 		s.setPending(append(others, s.place(fitting, len(fitting))...))
 	}
 }

@@ -146,7 +146,7 @@ func (c *Cluster) countReplicas(k *counter, template *state.Template) {
 	for _, in := range shown.domains {
 		k.addAt(spot{domain: in.Key}, in.Value)
 	}
-	if len(c.moved) > 0 {
+	if len(c.moved.others) > 0 {
 		c.countPods(k, slices.Values(shown.pending))
 	}
 	c.work = work + replicas.Count*nodeWork
@@ -201,7 +201,7 @@ func (c *Cluster) countPods(k *counter, pods iter.Seq[*state.Pod]) {
 			at     spot
 			counts bool
 		)
-		switch now := c.moved[pod]; {
+		switch now := c.moved.of(pod); {
 		case pod.Terminating():
 		case now != nil && now.node != nil:
 			at, counts = k.spotOf(now.node)

@@ -73,8 +73,7 @@ func (c *Cluster) waitingFor(pools []int) (waiting []*PodInfo, halting []PodErro
 func (c *Cluster) pendingPods() []*PodInfo {
 	if w := &c.waiting; !w.loaded {
 		w.pending, w.loaded = c.Describe(lo.Filter(c.view.Pending(""), func(pod *state.Pod, _ int) bool {
-			_, moved := c.moved[pod]
-			return Provisionable(pod) && !moved
+			return Provisionable(pod) && c.moved.of(pod) == nil
 		})), true
 	}
 	return c.waiting.pending
