@@ -8,6 +8,9 @@ import (
 
 // bind puts a pod that is on no node on one.
 func (c *Cluster) bind(p *PodInfo, n *ExistingNode) {
+	if p.evictions > 0 {
+		c.moversOn(n) // It may well move again, and then need not be described anew.
+	}
 	n.add(p.Pod, &p.Load)
 	if n.movers != nil && p.needsRoom {
 		n.movers, p.mover = append(n.movers, p), true

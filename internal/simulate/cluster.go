@@ -117,7 +117,7 @@ func NewCluster(v *view.Reading, maxWork int) *Cluster {
 		view: v, pools: pools, now: v.Now, maxWork: maxWork, limits: make([]*Limits, len(pools.pools)), ready: make([]Verdict, len(pools.pools)),
 		exemptions:     make([]PoolExemptions, len(pools.pools)),
 		launchedGroups: map[int]*nodeGroup{}, gone: map[*state.Node]bool{}, typeLabels: map[typeKey]map[string]string{},
-		moved: movedPods{map[string]*podsOfNode{}, map[*state.Pod]*whereabouts{}}, rules: map[*state.Template]templateRules{}, shapes: map[shapeKey]*shape{}, volumes: map[*state.Pod]*Volumes{},
+		moved: movedPods{byNode: map[string]podsOfNode{}, others: map[*state.Pod]*whereabouts{}}, rules: map[*state.Template]templateRules{}, shapes: map[shapeKey]*shape{}, volumes: map[*state.Pod]*Volumes{},
 		sizes: map[int]int{}, passSpace: passSpace{savedLimits: map[int]*Limits{}}, capacities: map[catalog.Amounts]corev1.ResourceList{}, labelTests: map[labelTestKey]*labelTest{}, testsOfPods: map[nodeTestsKey]*nodeTests{},
 		topology: topology{counters: map[string]*counter{}, ofOwners: map[*antiAffinity]*counter{}}, templates: map[*state.Template]*templateInfo{},
 	}

@@ -77,12 +77,12 @@ func (c *Cluster) Pending() []*state.Pod {
 // Launched returns the nodes that the simulation has made, also those that it has removed since.
 func (c *Cluster) Launched() []*ExistingNode { return c.launched }
 
-// Evicted returns the pods that have had to leave a node, in no order.
-func (c *Cluster) Evicted() (pods []*state.Pod) {
-	for pod, now := range c.moved.all {
+// Evicted counts the pods that have had to leave a node.
+func (c *Cluster) Evicted() (count int) {
+	for now := range c.moved.all {
 		if now.evictions > 0 {
-			pods = append(pods, pod)
+			count++
 		}
 	}
-	return pods
+	return count
 }

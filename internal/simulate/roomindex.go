@@ -61,15 +61,20 @@ func (x *roomIndex) setRoom(at int, free room) {
 	for level, blocks := range x.blocks {
 		if i := at / blockSizes[level]; i < len(blocks) {
 			blocks[i].exact = blocks[i].exact && !slices.Contains(blocks[i].widest, before)
-			blocks[i].add(free)
+			if !before.holds(free) {
+				blocks[i].add(free)
+			}
 		}
 	}
 }
 
 // nextRoom returns the first place in a range whose node may have some room, or else the range's end. It adds to a count of work.
 func (x *roomIndex) nextRoom(from, to int, wanted room, work *int) int {
-	if from < to && x.rooms[from].holds(wanted) {
-		return from
+	// The rest of its own block is as quick to pass as to look up.
+	for ; from < to && from%roomsPerWork > 0; from++ {
+		if x.rooms[from].holds(wanted) {
+			return from
+		}
 	}
 	level := 0
 	for level+1 < len(blockSizes) && to-from > blockSizes[level+1] {
@@ -98,7 +103,10 @@ func (x *roomIndex) search(level, from, to int, wanted room, work *int) int {
 		if at := x.search(level-1, from, end, wanted, work); at < end {
 			return at
 		}
-		x.sumUp(level, i)
+		// A search of a part says nothing against the block.
+		if from == i*size && end == min((i+1)*size, len(x.rooms)) {
+			x.sumUp(level, i)
+		}
 	}
 	return to
 }

@@ -19,9 +19,11 @@ type whereabouts struct {
 
 // movedPods has the whereabouts of those that have moved. Pods leave a node together, so they are kept by node.
 type movedPods struct {
-	byNode map[string]*podsOfNode
+	byNode map[string]podsOfNode
 	// others are those that the view shows on no node.
 	others map[*state.Pod]*whereabouts
+	// rest are the pods of a node from the last that moved on. The next to move is nearly always there.
+	rest podsOfNode
 }
 
 // podsOfNode are those that the view shows there, with nil for each that has not moved.
@@ -30,46 +32,52 @@ type podsOfNode struct {
 	now  []*whereabouts
 }
 
+// from returns the pods from one on; none if it is not among them.
+func (n podsOfNode) from(pod *state.Pod) podsOfNode {
+	if at := slices.Index(n.pods, pod); at >= 0 {
+		return podsOfNode{n.pods[at:], n.now[at:]}
+	}
+	return podsOfNode{}
+}
+
 // of is nil for a pod that has not moved.
 func (m *movedPods) of(pod *state.Pod) *whereabouts {
-	if slot := m.byNode[pod.Node].slotOf(pod); slot != nil {
-		return *slot
+	if rest := m.byNode[pod.Node].from(pod); rest.now != nil {
+		return rest.now[0]
 	}
 	return m.others[pod]
 }
 
-func (n *podsOfNode) slotOf(pod *state.Pod) **whereabouts {
-	if at := slices.Index(lo.FromPtr(n).pods, pod); at >= 0 {
-		return &n.now[at]
+// swap gives a pod its whereabouts, and returns those that it had.
+func (m *movedPods) swap(cluster *state.Cluster, pod *state.Pod, now *whereabouts) (earlier *whereabouts) {
+	if m.rest = m.rest.from(pod); m.rest.now == nil && pod.Node != "" {
+		home, known := m.byNode[pod.Node]
+		if !known {
+			pods := cluster.Load(pod.Node).Pods
+			home = podsOfNode{pods, make([]*whereabouts, len(pods))}
+			m.byNode[pod.Node] = home
+		}
+		m.rest = home.from(pod)
 	}
-	return nil
-}
-
-func (m *movedPods) set(cluster *state.Cluster, pod *state.Pod, now *whereabouts) {
-	home := m.byNode[pod.Node]
-	if home == nil && pod.Node != "" {
-		pods := cluster.Load(pod.Node).Pods
-		home = &podsOfNode{pods, make([]*whereabouts, len(pods))}
-		m.byNode[pod.Node] = home
-	}
-	if slot := home.slotOf(pod); slot != nil {
-		*slot = now
+	if m.rest.now == nil {
+		earlier, m.others[pod] = m.others[pod], now
 	} else {
-		m.others[pod] = now
+		earlier, m.rest.now[0] = m.rest.now[0], now
 	}
+	return earlier
 }
 
 // all yields them in no order.
-func (m *movedPods) all(yield func(*state.Pod, *whereabouts) bool) {
+func (m *movedPods) all(yield func(*whereabouts) bool) {
 	for _, home := range m.byNode {
-		for at, now := range home.now {
-			if now != nil && !yield(home.pods[at], now) {
+		for _, now := range home.now {
+			if now != nil && !yield(now) {
 				return
 			}
 		}
 	}
-	for pod, now := range m.others {
-		if !yield(pod, now) {
+	for _, now := range m.others {
+		if !yield(now) {
 			return
 		}
 	}
@@ -90,22 +98,16 @@ func (c *Cluster) nodeOf(p *PodInfo) *ExistingNode {
 	return c.NodeOf(p.Pod)
 }
 
-// whereaboutsOf returns a pod's, to be changed. It takes the pod's description, or nil: one that has them needs no lookup the next time.
+// whereaboutsOf returns a pod's, for the caller to say where it is now. It takes the pod's description, or nil: one that has them needs no lookup the next time.
 func (c *Cluster) whereaboutsOf(pod *state.Pod, p *PodInfo) (now *whereabouts) {
-	if p != nil && p.current {
-		return &p.whereabouts
-	}
-	switch earlier := c.moved.of(pod); {
-	case p == nil && earlier != nil:
-		return earlier
-	case p == nil:
+	if p == nil {
 		now = &whereabouts{}
-	case earlier != nil:
-		now, p.evictions, earlier.current = &p.whereabouts, earlier.evictions, false
-	default:
-		now = &p.whereabouts
+	} else if now = &p.whereabouts; now.current {
+		return now
+	}
+	if earlier := c.moved.swap(c.view.Cluster, pod, now); earlier != nil {
+		now.evictions, earlier.current = earlier.evictions, false
 	}
 	now.current = true
-	c.moved.set(c.view.Cluster, pod, now)
 	return now
 }

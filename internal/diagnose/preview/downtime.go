@@ -64,9 +64,12 @@ func (f *forecast) findDowntime() {
 
 // guarded reports a pod of which a PDB lets a drain take no last one.
 func (f *forecast) guarded(pod *state.Pod, _ int) bool {
-	return slices.ContainsFunc(f.after.PDBsOver(pod.Template), func(at int32) bool {
-		pdb := f.after.PDBs()[at]
-		return simulate.Needed(pdb, int(max(pdb.Status.ExpectedPods, 1))) > 0
+	type key struct{ *state.Template }
+	return diagnose.Once(f.after, key{pod.Template}, func() bool {
+		return slices.ContainsFunc(f.after.PDBsOver(pod.Template), func(at int32) bool {
+			pdb := f.after.PDBs()[at]
+			return simulate.Needed(pdb, int(max(pdb.Status.ExpectedPods, 1))) > 0
+		})
 	})
 }
 

@@ -71,7 +71,7 @@ func (t *trial) baseline(v *diagnose.View) *baseline {
 		return b
 	}
 	b.last = slices.Collect(cluster.FleetNodes)
-	b.pending, b.moved, b.launched = stayPending(cluster), len(cluster.Evicted()), launchedSorts(cluster)
+	b.pending, b.moved, b.launched = stayPending(cluster), cluster.Evicted(), launchedSorts(cluster)
 	b.reached = reachedIn(cluster)
 	return b
 }
@@ -126,7 +126,7 @@ func (t *trial) forecast() {
 	}
 	f.settled = settle(t.after, f.cluster)
 	t.unchanged = unchanged()
-	t.inTurn(func() { f.sumUp(len(f.cluster.Evicted()), slices.Collect(f.cluster.FleetNodes)) },
+	t.inTurn(func() { f.sumUp(f.cluster.Evicted(), slices.Collect(f.cluster.FleetNodes)) },
 		f.noteAccountEnd, f.findConsolidated, f.timeRollouts, f.comparePending, f.findStalled, f.findUnfit, f.findDowntime,
 		func() { f.reportPlacings(placings) }, f.resolvePending, func() { f.resolveByPods(placings) }, f.explainRefusals, f.reportReached, f.noteUnchecked)
 }

@@ -47,7 +47,7 @@ func weightOf(v *diagnose.View, claim *karpenter.Claim, price catalog.Price) flo
 
 func outcomeOf(v *diagnose.View, end *preview.Ending) *outcome {
 	o := &outcome{
-		fleet: end.Fleet, machines: map[machine]int{}, removed: map[string]float64{}, moved: len(end.Cluster.Evicted()), takes: end.Takes,
+		fleet: end.Fleet, machines: map[machine]int{}, removed: map[string]float64{}, moved: end.Cluster.Evicted(), takes: end.Takes,
 		pending: lo.SliceToMap(end.Pending, func(p preview.Pods) (string, int) { return p.Workload, p.Count }),
 	}
 	for n := range end.Cluster.Nodes() {
