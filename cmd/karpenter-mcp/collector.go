@@ -1,11 +1,19 @@
 package main
 
 import (
+	"context"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/karpentermcp/karpenter-mcp/pkg/tools"
 )
 
 const (
@@ -22,19 +30,19 @@ const (
 	mostAfterPeak = 200
 )
 
+// heapPacer is the process's own.
+var heapPacer pacer
+
+func pacedByUser() bool { return os.Getenv("GOGC") != "" }
+
 // paceCollector sets the garbage collector's target after each cycle, unless GOGC does.
 func paceCollector() {
-	if os.Getenv("GOGC") != "" {
+	if pacedByUser() {
 		return
 	}
-	var (
-		pace func(current uint64)
-		p    pacer
-	)
+	var pace func(current uint64)
 	pace = func(current uint64) {
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(live)
-		percent := p.percent(live[0].Value.Uint64(), time.Now())
+		percent := heapPacer.percent(readMetric(liveBytes), time.Now())
 		if percent != current {
 			debug.SetGCPercent(int(percent))
 		}
@@ -43,14 +51,62 @@ func paceCollector() {
 	pace(0)
 }
 
+const liveBytes, allocatedBytes = "/gc/heap/live:bytes", "/gc/heap/allocs:bytes"
+
+func readMetric(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+// collecting is a toolbox whose server collects a large call's garbage once it has answered, and not in the middle of the next.
+type collecting struct{ *tools.Toolbox }
+
+func (c collecting) Server(extra ...server.ServerOption) *server.MCPServer {
+	if pacedByUser() {
+		return c.Toolbox.Server(extra...)
+	}
+	return c.Toolbox.Server(append(extra, server.WithToolHandlerMiddleware(afterLargeCalls(func() {
+		heapPacer.prolong(time.Now())
+		go runtime.GC()
+	})))...)
+}
+
+// afterLargeCalls acts when a call that has filled much of the heap ends, unless another is under way.
+func afterLargeCalls(act func()) server.ToolHandlerMiddleware {
+	var calls atomic.Int64
+	return func(next server.ToolHandlerFunc) server.ToolHandlerFunc {
+		return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			before, large := readMetric(allocatedBytes), max(readMetric(liveBytes)/4, leastHeap)
+			calls.Add(1)
+			defer func() {
+				if calls.Add(-1) == 0 && readMetric(allocatedBytes)-before > large {
+					act()
+				}
+			}()
+			return next(ctx, request)
+		}
+	}
+}
+
 // pacer lets the heap grow to a size that it has just had. A preview doubles the live heap for a moment,
 // and to collect the next one's from half that size costs time and saves no memory.
 type pacer struct {
+	mutex   sync.Mutex
 	highest uint64
 	until   time.Time
 }
 
+// prolong is for a call that has used the room.
+func (p *pacer) prolong(now time.Time) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.until = now.Add(peakLasts)
+}
+
 func (p *pacer) percent(live uint64, now time.Time) uint64 {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
 	live = max(live, leastHeap)
 	percent := headroomPercent(live)
 	if goal := live + live*percent/100; goal >= p.highest || now.After(p.until) {

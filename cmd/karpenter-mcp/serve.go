@@ -23,7 +23,7 @@ func serveByDefault(root *cobra.Command, app *app) {
 
 	root.RunE = func(command *cobra.Command, _ []string) error {
 		app.shared = options.Transport != stdio
-		toolbox := app.toolbox()
+		toolbox := collecting{app.toolbox()}
 		defer toolbox.Close()
 		if app.shared {
 			options.Logger = app.source.Logger

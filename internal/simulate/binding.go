@@ -25,6 +25,8 @@ func (c *Cluster) bind(p *PodInfo, n *ExistingNode) {
 func (c *Cluster) unbind(pod *state.Pod) *whereabouts {
 	n, now := c.NodeOf(pod), c.whereaboutsOf(pod, nil)
 	if now.node = nil; n == nil {
+		entry := c.entryFor(pod.Template)
+		entry.left = entry.left || pod.Node != "" // Its node was not read.
 		return now
 	}
 	c.uncount(pod, nil, n)

@@ -52,3 +52,12 @@ func TestWorkBesideHasTheCallersPrices(t *testing.T) {
 	assert.Equal(t, catalog.Price{Hourly: 7, Source: catalog.FromAccount}, wait())
 	assert.Equal(t, 1, reads)
 }
+
+func TestLittleWorkIsDoneOnlyWhenItIsWaitedFor(t *testing.T) {
+	v := New(state.NewStore(nil).Current(), time.Time{})
+	var used *Reading
+	wait := BesideIf(false, v, func(own *Reading) bool { used = own; return true })
+	assert.Nil(t, used)
+	assert.True(t, wait())
+	assert.Same(t, v, used)
+}

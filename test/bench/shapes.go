@@ -52,7 +52,7 @@ func (b *bench) byShape(ctx context.Context) error {
 }
 
 // previewTurns is how many turns each size has at a preview.
-const previewTurns = 5
+const previewTurns = 11
 
 // measureShape has the sizes take turns, since a shared host's speed changes by the minute.
 func (b *bench) measureShape(ctx context.Context, shape synthetic.Shape) error {
@@ -115,14 +115,15 @@ func (s *shaped) takeTurn(ctx context.Context, at, turn, calls int) error {
 			return err
 		}
 		took, m.cutShort = took+r.took, m.cutShort || strings.Contains(r.text, "reached its bound on work")
+		if m.settles {
+			time.Sleep(time.Second / 2 / time.Duration(calls)) // The server collects its garbage, which would slow the next.
+		}
 	}
 	if m.settles || turn > 0 {
 		m.times = append(m.times, took/time.Duration(calls))
 	}
 	if s.peak = s.server.peak(); !m.settles {
 		s.quickPeak = s.peak
-	} else {
-		time.Sleep(time.Second / 2) // The server collects its garbage, which would slow the next.
 	}
 	return nil
 }
@@ -150,7 +151,7 @@ func (s *stage) afterCancel(ctx context.Context, q question, takes time.Duration
 func (b *bench) judgeShape(tenth, fifth, whole *shaped) {
 	for i, large := range whole.medians {
 		small, middle := tenth.medians[i], fifth.medians[i]
-		growth := large.took().Seconds() / small.took().Seconds()
+		growth := large.over(small)
 		figure := fmt.Sprintf("%s, %s, %s, x%.1f", small, middle, large, growth)
 		switch {
 		case !large.settles:
@@ -167,6 +168,13 @@ func (b *bench) judgeShape(tenth, fifth, whole *shaped) {
 }
 
 func (m median) took() time.Duration { return m.times.percentile(50) }
+
+// over is the median of the turns' ratios. The host's speed changes between turns, and a ratio of medians would compare different ones.
+func (m median) over(smaller median) float64 {
+	ratios := lo.Map(m.times, func(took time.Duration, turn int) float64 { return took.Seconds() / smaller.times[turn].Seconds() })
+	slices.Sort(ratios)
+	return ratios[len(ratios)/2]
+}
 
 func (m median) String() string {
 	if m.cutShort {
