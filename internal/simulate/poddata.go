@@ -33,7 +33,7 @@ func newPodData(v *view.Reading, needs *state.Needs, ignorePreferences bool) *Po
 		affinities, spreads = preferredAffinities(needs), preferredSpreads(needs)
 	}
 	r := relaxationOf(v, needs, len(affinities), len(spreads))
-	preferred := append(affinities, spreads...)
+	preferred := slices.Concat(affinities, spreads)
 	for i := range preferred {
 		preferred[i].until = r.givenUpAt[i]
 	}

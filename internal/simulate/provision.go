@@ -46,7 +46,7 @@ func (c *Cluster) provision(pods []*PodInfo) []*PodInfo {
 			c.recounted = true
 			continue
 		}
-		pods = append(r.left, c.commit(r)...)
+		pods = append(c.commit(r), r.left...)
 		if len(r.NewClaims) == 0 || r.Incomplete {
 			break
 		}

@@ -27,7 +27,7 @@ func TestAPodIsFollowedHoweverOftenItIsDescribed(t *testing.T) {
 	movers := c.moversOn(second)
 	c.remove(second)
 	require.Equal(t, "db-1 job-1 web-2", namesOf(PodsOf(movers)))
-	assert.EqualValues(t, []int32{1, 2, 1}, []int32{movers[0].evictions, movers[1].evictions, movers[2].evictions})
+	assert.Equal(t, []int32{1, 2, 1}, []int32{movers[0].evictions, movers[1].evictions, movers[2].evictions})
 
 	c.bind(movers[2], third)
 	assert.Same(t, third, c.NodeOf(job))
