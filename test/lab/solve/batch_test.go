@@ -36,7 +36,7 @@ func (k *karpenter) plan(t *testing.T) plan {
 	p := plan{pending: len(results.PodErrors), claims: len(results.NewNodeClaims)}
 	for _, claim := range results.NewNodeClaims {
 		p.hourly += launchPrice(claim.InstanceTypeOptions, claim.Requirements)
-		p.recounted = p.recounted || slices.ContainsFunc(claim.Pods(), recounted)
+		p.recounted = p.recounted || slices.ContainsFunc(claim.Pods, recounted)
 	}
 	for _, node := range results.ExistingNodes {
 		p.recounted = p.recounted || slices.ContainsFunc(node.Pods, recounted)
