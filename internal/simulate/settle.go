@@ -254,6 +254,9 @@ func (s *settler) apply(m *Move, reason Reason) {
 		s.evicted = append(s.evicted, s.moversOn(n)...)
 	}
 	for _, p := range s.evicted {
+		if s.abandoned() {
+			return
+		}
 		s.softSpreadsOf(p) // They are quicker to count before any replica has left.
 	}
 	for _, n := range m.Nodes {
