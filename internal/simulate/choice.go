@@ -174,7 +174,7 @@ func (c *Cluster) firstBroken(p *PodInfo, at step, s *Stop) *rule {
 	for i, r := range p.rules {
 		one.rules = p.rules[i : i+1]
 		f := *s.Fit()
-		if to := c.confine(&one, at, 0, f.Requirements); to.broken != nil || !s.Template.obey(&f, &to) {
+		if to := c.confine(&one, at, noHost, f.Requirements); to.broken != nil || !s.Template.obey(&f, &to) {
 			return r
 		}
 		s.fit = &f

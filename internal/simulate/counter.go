@@ -1,9 +1,10 @@
 package simulate
 
 import (
-	"hash/maphash"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/view"
@@ -59,38 +60,6 @@ func (k *counter) allDomains(yield func(*domain) bool) {
 	}
 }
 
-// hostID stands for the name of a node or a planned claim, which is slower to look up.
-type hostID uint64
-
-func hostIDOf(name string) hostID { return hostID(maphash.String(seed, name)) }
-
-// hostCounts has the pods on each host. Most nodes have none of a workload's, which one bit tells without a visit to the map.
-type hostCounts struct {
-	counts map[hostID]int
-	seen   [8]uint64
-}
-
-func (h *hostCounts) bit(host hostID) (word *uint64, mask uint64) {
-	return &h.seen[host/64%hostID(len(h.seen))], 1 << (host % 64)
-}
-
-func (h *hostCounts) on(host hostID) int {
-	if word, mask := h.bit(host); *word&mask == 0 {
-		return 0
-	}
-	return h.counts[host]
-}
-
-func (h *hostCounts) add(host hostID, more int) {
-	count := h.on(host) + more
-	if count == 0 {
-		delete(h.counts, host)
-		return
-	}
-	word, mask := h.bit(host)
-	h.counts[host], *word = count, *word|mask
-}
-
 // spot is where a pod counts: on a host, or else in a domain.
 type spot struct {
 	host   hostID
@@ -126,7 +95,7 @@ func (k *counter) countIn(domain string) int {
 // spotOf is where a pod on a node counts, and false if it does not.
 func (k *counter) spotOf(n *ExistingNode) (spot, bool) {
 	if k.byHost {
-		return spot{host: n.id}, true
+		return spot{host: lo.Ternary(n.gone, noHost, n.id)}, true
 	}
 	name, labelled := n.domain(k.key)
 	return spot{domain: name}, labelled && k.filter.takesTaints(n.taints) && (k.meets == nil || k.meets.metBy(n))

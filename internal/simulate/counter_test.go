@@ -15,7 +15,7 @@ import (
 func TestHostCountsEqualThoseOfAMap(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	hosts := lo.Times(2000, func(int) hostID { return hostID(random.Uint64()) })
-	counts, want := hostCounts{counts: map[hostID]int{}}, map[hostID]int{}
+	counts, want := hostCounts{}, map[hostID]int{}
 	for range 5000 {
 		changed, asked, more := hosts[random.IntN(len(hosts))], hosts[random.IntN(len(hosts))], 1-2*random.IntN(2)
 		counts.add(changed, more)

@@ -154,7 +154,7 @@ type confinement struct {
 	unsure bool
 }
 
-// confine applies a pod's rules at one step to a new node with some requirements. One that has no pods yet is host 0.
+// confine applies a pod's rules at one step to a new node with some requirements.
 func (c *Cluster) confine(s *shape, at step, host hostID, node requirement.Set) (to confinement) {
 	for _, r := range s.rules {
 		if r.until <= at.number {

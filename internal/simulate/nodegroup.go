@@ -34,10 +34,9 @@ type nodeList struct {
 type nodeGroup struct {
 	nodeList
 	// pool is a place in the cluster's pools, or -1.
-	pool  int
-	nodes []*ExistingNode
-	// eligible is for settling, and lacks the nodes that have launched in this round.
-	eligible []eligibility
+	pool     int
+	nodes    []*ExistingNode
+	settling groupCandidates
 	// launched is set on a group of nodes that the simulation made.
 	launched bool
 }

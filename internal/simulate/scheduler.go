@@ -494,7 +494,7 @@ func (c *Cluster) tryPool(p *PodInfo, at step, a *attempt) (*NodeClaim, StopReas
 	if !limits.allows(f) {
 		return nil, AtLimit
 	}
-	to := c.confine(p.shape, at, 0, f.Requirements)
+	to := c.confine(p.shape, at, noHost, f.Requirements)
 	if to.broken != nil || !t.obey(f, &to) {
 		return nil, BreaksRule
 	}

@@ -65,10 +65,11 @@ type settler struct {
 	*Cluster
 	Settled
 	budgets map[int]*poolBudget
-	candidates
-	// evicted is space that each command reuses, and byPool that of each round.
+	// empty and drifted are the round's candidates, and rankings has the others by pool.
+	empty, drifted []*eligibility
+	rankings       []poolRanking
+	// evicted is space that each command reuses.
 	evicted []*PodInfo
-	byPool  [][]*eligibility
 	// mergedAt is one more than the commands that had been made when merging last came to nothing.
 	mergedAt int
 	// wake is the first later moment at which something may be possible, and deferred is set when a node was not tried again.
@@ -80,7 +81,7 @@ type settler struct {
 // repair and interruptions are left out: they replace a node with its like.
 func (c *Cluster) Settle() *Settled {
 	began := c.now
-	s := &settler{Cluster: c, budgets: map[int]*poolBudget{}, byPool: make([][]*eligibility, len(c.pools.pools)), end: began}
+	s := &settler{Cluster: c, budgets: map[int]*poolBudget{}, rankings: make([]poolRanking, len(c.pools.pools)), end: began}
 	c.makeAllNodes()
 	if c.Start(); len(c.launched) > 0 {
 		s.end = began.Add(usualBoot)
@@ -129,13 +130,12 @@ func (s *settler) replace(n *ExistingNode, explain bool) *Move {
 // stayed waits for many commands before it is tried again: in a thorough round, for a quarter of all so far.
 func (s *settler) round(thorough bool) bool {
 	s.wake, s.deferred = time.Time{}, false
-	s.findCandidates()
-	size := max(len(s.empty)+len(s.drifted)+len(s.others)-exactUpTo, 0)
+	size := max(s.findCandidates()-exactUpTo, 0)
 	most, patience := 1+size/40, lo.Ternary(thorough, min(size, s.Commands)/4, size)
 	made := s.deleteEmpty() || s.oneByOne(slices.Values(s.drifted), Drifted, most, patience)
 	if !made {
-		s.rankOthers()
-		made = s.mergeSome(patience) || s.oneByOne(s.interleaved(s.others, 1+most/commandsPerRun), Underutilized, most, patience)
+		pools := s.rankOthers()
+		made = s.mergeSome(pools, patience) || s.oneByOne(interleaved(pools, 1+most/commandsPerRun), Underutilized, most, patience)
 	}
 	if made {
 		s.retryPending()
@@ -152,32 +152,32 @@ func (s *settler) due(moment time.Time) bool {
 	return true
 }
 
-// withinBudgets returns the first nodes that their pools' budgets allow at once.
-func (s *settler) withinBudgets(nodes []*eligibility, reason Reason, most int) (allowed []*ExistingNode) {
+// deleteEmpty takes as many as their pools' budgets allow at once.
+func (s *settler) deleteEmpty() bool {
+	var allowed []*ExistingNode
 	taken := map[int]int{}
-	for _, e := range nodes {
-		if len(allowed) < most && taken[e.pool] < s.budgetLeft(e.pool, reason) {
+	for _, e := range s.empty {
+		if taken[e.pool] < s.budgetLeft(e.pool, Empty) {
 			taken[e.pool]++
 			allowed = append(allowed, e.node)
 		}
 	}
-	return allowed
-}
-
-func (s *settler) deleteEmpty() bool {
-	allowed := s.withinBudgets(s.empty, Empty, len(s.empty))
 	if len(allowed) > 0 {
 		s.apply(&Move{Nodes: allowed}, Empty)
 	}
 	return len(allowed) > 0
 }
 
-func (s *settler) mergeSome(patience int) bool {
+func (s *settler) mergeSome(pools [][]*eligibility, patience int) bool {
 	if s.mergedAt > 0 && s.Commands+1-s.mergedAt <= patience/4 {
 		s.deferred = s.deferred || s.Commands >= s.mergedAt
 		return false
 	}
-	allowed := s.withinBudgets(s.others, Underutilized, mostMerged)
+	firsts := lo.FlatMap(pools, func(nodes []*eligibility, _ int) []*eligibility {
+		return nodes[:min(len(nodes), mostMerged, s.budgetLeft(nodes[0].pool, Underutilized))]
+	})
+	slices.SortFunc(firsts, byRank)
+	allowed := lo.Map(lo.Slice(firsts, 0, mostMerged), func(e *eligibility, _ int) *ExistingNode { return e.node })
 	m := s.merge(allowed, len(allowed) == mostMerged)
 	if m == nil {
 		s.mergedAt = s.Commands + 1

@@ -11,8 +11,9 @@ import (
 // eligibility is what settling knows of a node. Each round reads it of every node, so those of a group
 // lie side by side, and repeat what the round needs of the node and its candidate.
 type eligibility struct {
-	node *ExistingNode
-	pool int
+	node     *ExistingNode
+	group    *nodeGroup
+	pool, at int
 	// known is unset by each change to the node.
 	known, empty, hasMovers bool
 	forDrift, forCost       bool
@@ -35,13 +36,15 @@ func (e *eligibility) triedFor(reason Reason) *triedAt {
 }
 
 func (n *ExistingNode) forgetEligibility() {
-	if n.at < len(n.group.eligible) {
-		n.group.eligible[n.at].known = false
+	own := &n.group.settling
+	if own.known = false; n.at < len(own.eligible) {
+		own.eligible[n.at].known = false
 	}
 }
 
 func (s *settler) findEligibility(e *eligibility, n *ExistingNode) {
-	e.node, e.pool, e.known, e.forDrift, e.forCost = n, n.group.pool, true, false, false
+	e.node, e.group, e.pool, e.at = n, n.group, n.group.pool, n.at
+	e.known, e.forDrift, e.forCost = true, false, false
 	if n.gone || n.leaving || !n.initialized || !n.drifted && s.exemptionsIn(e.pool).ofAll != 0 {
 		return
 	}
@@ -54,71 +57,124 @@ func (s *settler) findEligibility(e *eligibility, n *ExistingNode) {
 	s.work += podWork
 }
 
-// candidates are the nodes that nothing holds now, for each method. They last for one round.
+// candidates are the nodes that nothing holds now, for each method.
 type candidates struct{ empty, drifted, others []*eligibility }
 
-// findCandidates leaves others unsorted, since a round that replaces a drifted node does not come to them.
-func (s *settler) findCandidates() {
-	found := candidates{s.empty[:0], s.drifted[:0], s.others[:0]}
+// groupCandidates are those of one group. A round changes few of a large fleet's groups, so they last until
+// one of its nodes changes, or the next that waits comes due.
+type groupCandidates struct {
+	candidates
+	// eligible is by node, and lacks those that have launched in this round.
+	eligible []eligibility
+	known    bool
+	nextDue  time.Time
+}
+
+// poolRanking has the others of a pool's groups. They are in the order in which consolidation tries them once ranked is set.
+type poolRanking struct {
+	others []*eligibility
+	ranked bool
+}
+
+// findCandidates counts them all. It leaves the others to rankOthers, since a round that replaces a drifted node does not come to them.
+func (s *settler) findCandidates() (count int) {
+	s.empty, s.drifted = s.empty[:0], s.drifted[:0]
 	for _, g := range s.nodeGroups() {
 		if g.pool < 0 {
 			continue
 		}
-		g.eligible = append(g.eligible, make([]eligibility, len(g.hosts)-len(g.eligible))...)
-		for at := 0; at < len(g.eligible) && !s.abandoned(); at++ {
-			e := &g.eligible[at]
-			if s.work++; !e.known {
-				s.findEligibility(e, s.nodeAt(g, at))
-			}
-			if e.forDrift && s.due(e.driftFrom) {
-				found.drifted = append(found.drifted, e)
-			}
-			switch {
-			case !e.forCost || !s.due(e.costFrom):
-			case e.empty:
-				found.empty = append(found.empty, e)
-			default:
-				found.others = append(found.others, e)
-			}
+		own := &g.settling
+		if s.work++; !own.known || !own.nextDue.IsZero() && !own.nextDue.After(s.now) {
+			s.findCandidatesIn(g)
 		}
+		s.due(own.nextDue)
+		s.empty, s.drifted, count = append(s.empty, own.empty...), append(s.drifted, own.drifted...), count+len(own.others)
 	}
-	slices.SortStableFunc(found.drifted, func(a, b *eligibility) int {
+	slices.SortStableFunc(s.drifted, func(a, b *eligibility) int {
 		if a.hasMovers != b.hasMovers {
 			return lo.Ternary(a.hasMovers, 1, -1)
 		}
 		return a.driftedSince.Compare(b.driftedSince)
 	})
-	s.candidates = found
+	return count + len(s.empty) + len(s.drifted)
 }
 
-// rankOthers puts them in the order in which consolidation tries them.
-func (s *settler) rankOthers() {
-	slices.SortFunc(s.others, func(a, b *eligibility) int { return a.compare(b.rank) })
-	s.work += len(s.others)
-}
-
-// interleaved takes a run of nodes of each pool in turn.
-func (s *settler) interleaved(nodes []*eligibility, run int) iter.Seq[*eligibility] {
-	var pools []int
-	for pool := range s.byPool {
-		s.byPool[pool] = s.byPool[pool][:0]
+func (s *settler) findCandidatesIn(g *nodeGroup) {
+	own := &g.settling
+	*own = groupCandidates{
+		candidates: candidates{own.empty[:0], own.drifted[:0], own.others[:0]}, known: true,
+		eligible: append(own.eligible, make([]eligibility, len(g.hosts)-len(own.eligible))...),
 	}
-	for _, e := range nodes {
-		if len(s.byPool[e.pool]) == 0 {
-			pools = append(pools, e.pool)
+	s.rankings[g.pool].ranked = false
+	due := func(from time.Time) bool {
+		if from.After(s.now) {
+			own.nextDue = Earliest(own.nextDue, from)
 		}
-		s.byPool[e.pool] = append(s.byPool[e.pool], e)
+		return !from.After(s.now)
 	}
+	for at := 0; at < len(own.eligible) && !s.abandoned(); at++ {
+		e := &own.eligible[at]
+		if s.work++; !e.known {
+			s.findEligibility(e, s.nodeAt(g, at))
+		}
+		if e.forDrift && due(e.driftFrom) {
+			own.drifted = append(own.drifted, e)
+		}
+		switch {
+		case !e.forCost || !due(e.costFrom):
+		case e.empty:
+			own.empty = append(own.empty, e)
+		default:
+			own.others = append(own.others, e)
+		}
+	}
+}
+
+func byRank(a, b *eligibility) int {
+	if a.savingsRatio == b.savingsRatio && a.group == b.group {
+		return a.at - b.at // That is the order of their names.
+	}
+	return a.compare(b.rank)
+}
+
+// rankOthers returns them by pool, in the order in which consolidation tries them.
+func (s *settler) rankOthers() (pools [][]*eligibility) {
+	for pool := range s.rankings {
+		if r := &s.rankings[pool]; !r.ranked {
+			r.others = r.others[:0]
+		}
+	}
+	for _, g := range s.nodeGroups() {
+		if g.pool >= 0 && !s.rankings[g.pool].ranked {
+			s.rankings[g.pool].others = append(s.rankings[g.pool].others, g.settling.others...)
+		}
+	}
+	for pool := range s.rankings {
+		r := &s.rankings[pool]
+		if !r.ranked {
+			slices.SortFunc(r.others, byRank)
+			r.ranked, s.work = true, s.work+len(r.others)
+		}
+		if len(r.others) > 0 {
+			pools = append(pools, r.others)
+		}
+	}
+	slices.SortFunc(pools, func(a, b []*eligibility) int { return byRank(a[0], b[0]) })
+	return pools
+}
+
+// interleaved takes a run of nodes of each pool in turn. It writes over the list of pools.
+func interleaved(pools [][]*eligibility, run int) iter.Seq[*eligibility] {
 	return func(yield func(*eligibility) bool) {
 		for from := 0; len(pools) > 0; from += run {
-			for _, pool := range pools {
-				for _, e := range lo.Slice(s.byPool[pool], from, from+run) {
+			for _, nodes := range pools {
+				for _, e := range lo.Slice(nodes, from, from+run) {
 					if !yield(e) {
 						return
 					}
 				}
 			}
-			pools = slices.DeleteFunc(pools, func(pool int) bool { return len(s.byPool[pool]) <= from+run })
+			pools = slices.DeleteFunc(pools, func(nodes []*eligibility) bool { return len(nodes) <= from+run })
 		}
 	}
 }

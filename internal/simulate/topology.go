@@ -88,12 +88,7 @@ func (c *Cluster) ownerCounter(term *antiAffinity) *counter {
 func (c *Cluster) newCounter(k *counter, tolerating *PodData, templates []*state.Template) *counter {
 	k.id, k.canonical, k.byHost = len(c.topology.counters)+len(c.topology.ofOwners), requirement.Canonical(k.key), k.key == corev1.LabelHostname
 	k.partial = !c.view.Read(karpenter.KindNode)
-	if k.byHost {
-		k.hosts.counts = map[hostID]int{}
-		if len(templates) == 1 {
-			k.hosts.counts = make(map[hostID]int, c.view.ReplicasOf(templates[0]).Count)
-		}
-	} else {
+	if !k.byHost {
 		c.findDomains(k, tolerating)
 	}
 	if k.filter != nil && k.filter.affinity {
@@ -140,6 +135,9 @@ func (c *Cluster) countReplicas(k *counter, template *state.Template) {
 		at.nodes = k.nodesVersion(c.view)
 	}
 	shown := state.Remember(c.view.Cluster, key{template, k.key}, at, func() shownCounts { return k.countShown(c.view, template) })
+	if k.byHost {
+		k.hosts.expect(len(shown.hosts))
+	}
 	for _, host := range shown.hosts {
 		k.addAt(spot{host: host}, +1)
 	}
