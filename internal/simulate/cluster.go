@@ -22,8 +22,8 @@ type Cluster struct {
 	view  *view.Reading
 	pools poolSet
 	now   time.Time
-	// limits, ready and exemptions are by pool, and filled on first use.
-	limits     []*Limits
+	usage poolUsage
+	// ready and exemptions are by pool, and filled on first use.
 	ready      []Verdict
 	exemptions []PoolExemptions
 	// book and closed are the view's, and filled on first use too.
@@ -114,7 +114,7 @@ const (
 func NewCluster(v *view.Reading, maxWork int) *Cluster {
 	pools := poolsOf(v)
 	return &Cluster{
-		view: v, pools: pools, now: v.Now, maxWork: maxWork, limits: make([]*Limits, len(pools.pools)), ready: make([]Verdict, len(pools.pools)),
+		view: v, pools: pools, now: v.Now, maxWork: maxWork, usage: newPoolUsage(len(pools.pools)), ready: make([]Verdict, len(pools.pools)),
 		exemptions:     make([]PoolExemptions, len(pools.pools)),
 		launchedGroups: map[int]*nodeGroup{}, gone: map[*state.Node]bool{}, typeLabels: map[typeKey]map[string]string{},
 		moved: movedPods{byNode: map[string]podsOfNode{}, others: map[*state.Pod]*whereabouts{}}, rules: map[*state.Template]templateRules{}, shapes: map[shapeKey]*shape{}, volumes: map[*state.Pod]*Volumes{},
@@ -160,16 +160,6 @@ func (c *Cluster) MakeUnavailable(only requirement.Constraint) {
 
 func (c *Cluster) poolAt(pool *karpenter.Pool) int { return c.pools.places[pool] }
 
-func (c *Cluster) limitsAt(pool int) *Limits {
-	if c.limits[pool] == nil {
-		c.limits[pool] = LimitsOf(c.view, c.pools.pools[pool])
-	}
-	return c.limits[pool]
-}
-
-// Limits returns one of the view's pools' limits, with what has been launched and removed.
-func (c *Cluster) Limits(pool *karpenter.Pool) *Limits { return c.limitsAt(c.poolAt(pool)) }
-
 func (c *Cluster) readyAt(pool int) bool {
 	if c.ready[pool] == No {
 		c.ready[pool] = lo.Ternary(Ready(c.view, c.pools.pools[pool]), Yes, Maybe)
@@ -189,11 +179,4 @@ func (c *Cluster) closedPDBs() *closedSet {
 		c.closed = closedPDBs(c.view.Cluster)
 	}
 	return c.closed
-}
-
-// count adds a node to its pool's usage, or with -1 takes it out.
-func (c *Cluster) count(n *ExistingNode, sign int64) {
-	if pool := n.group.pool; pool >= 0 {
-		c.limits[pool] = c.limitsAt(pool).plus(func(name corev1.ResourceName) int64 { return sign * capacityOf(n.StateNode, name) })
-	}
 }

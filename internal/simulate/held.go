@@ -1,7 +1,9 @@
 package simulate
 
 import (
+	"iter"
 	"slices"
+	"sort"
 
 	"github.com/samber/lo"
 
@@ -15,9 +17,9 @@ import (
 // Settling finds them anew in each round, in the same space.
 type heldByLimits struct {
 	known bool
-	// all has the largest first, and holds says of each pool whether it has any.
+	// all has the largest first, and holds says of each pool, once asked, whether it would take any.
 	all   []*heldPods
-	holds []bool
+	holds []Verdict
 	// byShape has also those that are not held.
 	byShape map[*shape]*heldPods
 }
@@ -26,7 +28,7 @@ type heldByLimits struct {
 type heldPods struct {
 	// size repeats theirs.
 	size room
-	// smallest has, for each pool whose limits hold them, the least capacity of a machine that they fit.
+	// smallest has, for each pool that would take them, the least capacity of a machine that they fit.
 	smallest []*catalog.Amounts
 	pods     []*PodInfo
 }
@@ -34,11 +36,18 @@ type heldPods struct {
 // heldIn returns all held pods if one of some pools holds any.
 func (c *Cluster) heldIn(pools ...int) []*heldPods {
 	for _, pool := range pools {
-		if c.limitsAt(pool).near() && c.findHeld().holds[pool] {
+		if c.limitsAt(pool).near() && c.findHeld().anyFor(pool) {
 			return c.findHeld().all
 		}
 	}
 	return nil
+}
+
+func (held *heldByLimits) anyFor(pool int) bool {
+	if held.holds[pool] == No {
+		held.holds[pool] = lo.Ternary(slices.ContainsFunc(held.all, func(h *heldPods) bool { return h.smallest[pool] != nil }), Yes, Maybe)
+	}
+	return held.holds[pool] == Yes
 }
 
 func (c *Cluster) findHeld() *heldByLimits {
@@ -47,16 +56,16 @@ func (c *Cluster) findHeld() *heldByLimits {
 		return held
 	}
 	work := c.work
-	held.known, held.all, held.holds = true, held.all[:0], make([]bool, len(c.pools.pools))
+	held.known, held.all, held.holds = true, held.all[:0], make([]Verdict, len(c.pools.pools))
 	for _, h := range held.group(c.pendingPods()) {
-		if p := h.pods[0]; c.view.Context.Err() != nil || p.volumes.Fault != nil || !p.fits() || !c.limitsHold(h) {
+		if p := h.pods[0]; c.view.Context.Err() != nil || p.volumes.Fault != nil || !p.fits() || !c.limitsHold(p) {
 			continue
+		}
+		if h.smallest == nil {
+			h.smallest = c.smallestByPool(h.pods[0])
 		}
 		slices.SortFunc(h.pods, largestFirst)
 		held.all = append(held.all, h)
-		for pool, capacity := range h.smallest {
-			held.holds[pool] = held.holds[pool] || capacity != nil
-		}
 	}
 	slices.SortFunc(held.all, func(a, b *heldPods) int { return largestFirst(a.pods[0], b.pods[0]) })
 	// This is owed once, however many nodes are asked about, so it is not held against their share.
@@ -84,52 +93,80 @@ func (held *heldByLimits) group(pods []*PodInfo) (groups []*heldPods) {
 	return groups
 }
 
-// limitsHold fills in the pods' smallest. It is false for pods that some pool launches for, or that no limit stops.
-func (c *Cluster) limitsHold(h *heldPods) (holds bool) {
-	p := h.pods[0]
-	clear(h.smallest)
-	for _, at := range p.steps {
-		for a := range p.attemptsAt(at.node) {
-			claim, reason := c.tryPool(p, at, a)
-			if claim != nil {
-				return false
+// limitsHold is false for a pod that no limit stops, or that some pool launches for.
+func (c *Cluster) limitsHold(p *PodInfo) bool {
+	some := func(attempts func(at step) iter.Seq[*attempt], wanted StopReason) bool {
+		for _, at := range p.steps {
+			for a := range attempts(at) {
+				if _, reason := c.tryPool(p, at, a); reason == wanted {
+					return true
+				}
 			}
-			if reason != AtLimit {
-				continue
-			}
-			if holds = true; h.smallest == nil {
-				h.smallest = make([]*catalog.Amounts, len(c.pools.pools))
-			}
+		}
+		return false
+	}
+	return !some(func(at step) iter.Seq[*attempt] { return c.attemptsWithinLimits(p, at) }, 0) &&
+		some(func(at step) iter.Seq[*attempt] { return p.attemptsAt(at.node) }, AtLimit)
+}
+
+func (c *Cluster) smallestByPool(p *PodInfo) []*catalog.Amounts {
+	smallest := make([]*catalog.Amounts, len(c.pools.pools))
+	for step := range p.nodeSteps {
+		for a := range p.attemptsAt(step) {
 			// Where alternatives differ, no machine is smaller than the pod.
-			known := h.smallest[a.pool]
-			h.smallest[a.pool] = lo.Ternary(known == nil || *known == *a.smallest, a.smallest, &p.Load.Amounts)
+			if known := smallest[a.pool]; c.readyAt(a.pool) {
+				smallest[a.pool] = lo.Ternary(known == nil || *known == *a.smallest, a.smallest, &p.Load.Amounts)
+			}
 		}
 	}
-	return holds
+	return smallest
 }
 
 // tryHeld gives their turn to the held pods that come before a pod, or to all that are left for nil.
 func (s *scheduler) tryHeld(next *PodInfo) {
-	for ; len(s.held) > 0 && (next == nil || s.held[0].before(next)); s.held = s.held[1:] {
-		for i, h := 0, s.held[0]; s.mayTake(h) && i < len(h.pods) && s.trySchedule(h.pods[i]); {
+	if len(s.held) == 0 || !s.held[0].before(next) {
+		return
+	}
+	end := sort.Search(len(s.held), func(i int) bool { return !s.held[i].before(next) })
+	turn := s.held[:end]
+	for s.held = s.held[end:]; len(turn) > 0; turn = turn[1:] {
+		if most := s.mostCPUForHeld(); turn[0].size.cpu > most {
+			if turn = turn[sort.Search(len(turn), func(i int) bool { return turn[i].size.cpu <= most }):]; len(turn) == 0 {
+				return
+			}
+		}
+		for i, h := 0, turn[0]; s.mayTake(h) && i < len(h.pods) && s.trySchedule(h.pods[i]); {
 			i++
 		}
 	}
 }
 
 func (h *heldPods) before(p *PodInfo) bool {
-	if h.size != p.size {
+	switch {
+	case p == nil:
+		return true
+	case h.size != p.size:
 		return largerFirst(h.size, p.size) < 0
 	}
 	return olderFirst(h.pods[0], p) < 0
 }
 
+// mostCPUForHeld bounds the pods that [scheduler.mayTake].
+func (s *scheduler) mostCPUForHeld() int64 {
+	most := closed.cpu
+	for _, pool := range s.freed {
+		most = max(most, s.usage.left.rooms[pool].cpu)
+	}
+	for _, n := range s.results.NewClaims {
+		most = max(most, n.most.cpu-n.load.Amounts[catalog.CPU])
+	}
+	return most
+}
+
 // mayTake is a quick test of whether anything has opened for some held pods.
 func (s *scheduler) mayTake(h *heldPods) bool {
 	for _, pool := range s.freed {
-		// No machine is smaller than the pods, which spares most of them a look at their own.
-		limits := s.limitsAt(pool)
-		if !limits.rulesOut(&catalog.Amounts{catalog.CPU: h.size.cpu, catalog.Memory: h.size.memory}) && h.smallest[pool] != nil && !limits.rulesOut(h.smallest[pool]) {
+		if s.usage.left.rooms[pool].holds(h.size) && h.smallest[pool] != nil && !s.limitsAt(pool).rulesOut(h.smallest[pool]) {
 			return true
 		}
 	}

@@ -79,7 +79,8 @@ func (c *Cluster) feasibleNodes(p *PodInfo) (nodes []*ExistingNode) {
 	if p.volumes.Fault != nil && p.Node == "" || p.usesDRA {
 		return nil
 	}
-	if c.nextToScore += nodesToScore + 1; !c.mayHaveRoom(p.shape) {
+	if c.nextToScore += nodesToScore + 1; c.noRoomFor(p.shape) {
+		p.noRoomAt = len(c.launched) + 1
 		return nil
 	}
 	groups, anyRoom := c.groupsFor(p.shape), false
@@ -125,18 +126,14 @@ func (c *Cluster) fillWithFeasible(nodes []*ExistingNode, g *nodeGroup, p *PodIn
 	return nodes, hasRoom
 }
 
-// mayHaveRoom spares a pod that stays pending a walk over every pool. No node gains room, so only those that have launched since can have any.
-func (c *Cluster) mayHaveRoom(s *shape) bool {
+// noRoomFor spares a pod that stays pending a walk over every pool. No node gains room, so only those that have
+// launched since can have any. It is false where those are more than the groups, which are then quicker to ask.
+func (c *Cluster) noRoomFor(s *shape) bool {
 	if s.noRoomAt == 0 {
-		return true
+		return false
 	}
-	wanted := s.Load.room()
-	for ; s.noRoomAt <= len(c.launched); s.noRoomAt++ {
-		if n := c.launched[s.noRoomAt-1]; n.group.rooms[n.at].holds(wanted) {
-			return true
-		}
-	}
-	return false
+	since, wanted := c.launched[s.noRoomAt-1:], s.Load.room()
+	return len(since) <= len(s.choice.groups) && !slices.ContainsFunc(since, func(n *ExistingNode) bool { return n.group.rooms[n.at].holds(wanted) })
 }
 
 // feasible is for a node with the labels that the pod and its volumes' zones ask for. It returns the rule between pods that is in the way, if one is.

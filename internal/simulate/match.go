@@ -3,9 +3,12 @@ package simulate
 import (
 	"hash/maphash"
 	"iter"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/samber/lo"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/catalog"
 	"github.com/karpentermcp/karpenter-mcp/internal/requirement"
@@ -25,9 +28,9 @@ type Match struct {
 	closest   func() *Rejection
 
 	mutex sync.Mutex
-	// attempts are by node step, and tried counts the templates that were tried for each.
+	// attempts are by node step, and so are the pools that admit the pod and were not tried yet.
 	attempts [][]attempt
-	tried    []int
+	untried  [][]int
 	carried  []*carried
 }
 
@@ -71,15 +74,31 @@ func (s *templateSet) match(v *view.Reading, needs *state.Needs, volumes *Volume
 	if m := s.matches[key]; m != nil {
 		return m
 	}
-	d := PodDataOf(v, needs)
-	m := &Match{PodData: d, Places: volumes.Places, templates: s, attempts: make([][]attempt, len(d.nodeSteps)), tried: make([]int, len(d.nodeSteps))}
-	m.closest = sync.OnceValue(m.reject)
 	if s.matches == nil || len(s.matches) >= maxMatches {
-		s.matches = map[matchKey]*Match{}
+		s.matches, s.admitting = map[matchKey]*Match{}, map[*relaxation][][]int{}
 		s.keptFits.Store(0)
 	}
+	d := PodDataOf(v, needs)
+	m := &Match{PodData: d, Places: volumes.Places, templates: s, attempts: make([][]attempt, len(d.nodeSteps)), untried: slices.Clone(s.poolsAdmitting(d))}
+	m.closest = sync.OnceValue(m.reject)
 	s.matches[key] = m
 	return m
+}
+
+// poolsAdmitting returns them by node step. A team's workloads ask the same of a pool, and so need not each ask every other team's.
+func (s *templateSet) poolsAdmitting(d *PodData) [][]int {
+	if s.admitting[d.relaxation] == nil {
+		s.admitting[d.relaxation] = lo.Map(d.nodeSteps, func(step nodeStep, _ int) (pools []int) {
+			for pool, t := range s.all {
+				// The lenient step differs from the one before only for a pool with soft taints.
+				if repeats := step.lenient && d.Tolerates(t.Pool.Template.Taints, false); !repeats && t.launchesForPods() && t.admits(d, &step) {
+					pools = append(pools, pool)
+				}
+			}
+			return pools
+		})
+	}
+	return s.admitting[d.relaxation]
 }
 
 // attemptsAt yields those of one node step, in the order of the pools.
@@ -104,19 +123,16 @@ func (m *Match) extend(step, count int) []attempt {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	s := &m.nodeSteps[step]
-	for ; len(m.attempts[step]) <= count && m.tried[step] < len(m.templates.all); m.tried[step]++ {
-		t := m.templates.all[m.tried[step]]
-		// The lenient step differs from the one before only for a pool with soft taints.
-		if !t.launchesForPods() || s.lenient && m.Tolerates(t.Pool.Template.Taints, false) {
-			continue
-		}
+	for ; len(m.attempts[step]) <= count && len(m.untried[step]) > 0; m.untried[step] = m.untried[step][1:] {
+		pool := m.untried[step][0]
+		t := m.templates.all[pool]
 		for place := range m.Places {
 			f, met := t.meeting(m.PodData, s, m.Places[place])
 			if !met {
 				continue
 			}
 			if smallest, fits := m.smallestOf(t, &f); fits {
-				m.attempts[step] = append(m.attempts[step], attempt{pool: m.tried[step], step: step, place: place, first: len(m.attempts[step]) == 0, smallest: smallest, fit: new(atomic.Pointer[Fit])})
+				m.attempts[step] = append(m.attempts[step], attempt{pool: pool, step: step, place: place, first: len(m.attempts[step]) == 0, smallest: smallest, fit: new(atomic.Pointer[Fit])})
 			}
 		}
 	}
@@ -133,13 +149,30 @@ func (m *Match) smallestOf(t *NodeClaimTemplate, f *Fit) (_ *catalog.Amounts, fi
 	key := maphash.Comparable(seed, machines{t.sizing, f.Types, f.Open})
 	at := slices.IndexFunc(m.carried, func(c *carried) bool { return c.machines == key })
 	if at < 0 {
-		c := &carried{machines: key, fits: t.carry(f, &m.Load)}
+		// No machine is smaller than the pod, also of types that the catalog does not describe.
+		c := &carried{machines: key, fits: t.carry(f, &m.Load), smallest: m.Load.Amounts}
 		if !f.Open {
 			c.smallest, _ = t.capacityRange(&f.Types)
 		}
 		at, m.carried = len(m.carried), append(m.carried, c)
 	}
 	return &m.carried[at].smallest, m.carried[at].fits
+}
+
+// leastMachine is the least CPU and memory among the machines that any pool would launch for the pod.
+func (m *Match) leastMachine() room {
+	for step := range m.nodeSteps {
+		m.extend(step, math.MaxInt)
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	least := room{catalog.Plenty, catalog.Plenty}
+	for _, c := range m.carried {
+		if own := roomOf(&c.smallest); c.fits {
+			least = room{min(least.cpu, own.cpu), min(least.memory, own.memory)}
+		}
+	}
+	return least
 }
 
 // fitOf returns a fit that others share.

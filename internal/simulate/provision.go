@@ -94,8 +94,8 @@ func (c *Cluster) place(pods []*PodInfo, untried int) (pending []*PodInfo) {
 func (c *Cluster) ProvisionPastLimits(pods []*PodInfo, pools []*karpenter.Pool) map[*karpenter.Pool]*Limits {
 	needed := map[*karpenter.Pool]*Limits{}
 	for _, pool := range pools {
-		at := c.poolAt(pool)
-		needed[pool], c.limits[at] = c.limitsAt(at), c.limitsAt(at).lifted()
+		needed[pool] = c.Limits(pool)
+		c.setLimits(c.poolAt(pool), needed[pool].lifted())
 	}
 	c.Provision(pods)
 	for pool, before := range needed {

@@ -11,7 +11,9 @@ type room struct{ cpu, memory int64 }
 
 var closed = room{-1, -1}
 
-func (l *Load) room() room { return room{l.Amounts[catalog.CPU], l.Amounts[catalog.Memory]} }
+func roomOf(a *catalog.Amounts) room { return room{a[catalog.CPU], a[catalog.Memory]} }
+
+func (l *Load) room() room { return roomOf(&l.Amounts) }
 
 func (r room) holds(wanted room) bool { return r.cpu >= wanted.cpu && r.memory >= wanted.memory }
 

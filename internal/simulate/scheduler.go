@@ -235,7 +235,7 @@ func (s *scheduler) restore() {
 		n.updateRoom()
 	}
 	for pool, limits := range s.savedLimits {
-		s.limits[pool] = limits
+		s.setLimits(pool, limits)
 	}
 	clear(s.savedLimits)
 	s.journal, s.savedNodes, s.assignments = s.journal[:0], s.savedNodes[:0], s.assignments[:0]
@@ -320,6 +320,9 @@ func (s *scheduler) addToExistingNode(p *PodInfo, at step, done *stepProgress) b
 }
 
 func (s *scheduler) appendCursors(cursors []cursor, p *PodInfo) []cursor {
+	if s.noRoomFor(p.shape) {
+		return cursors
+	}
 	groups, wanted := s.groupsFor(p.shape), p.Load.room()
 	s.work += len(groups) / groupsPerWork
 	for _, g := range groups {
@@ -466,13 +469,14 @@ func (s *scheduler) addToNewClaim(p *PodInfo, at step) bool {
 	if p.ignored != nil {
 		return false
 	}
-	for a := range p.attemptsAt(at.node) {
+	for a := range s.attemptsWithinLimits(p, at) {
 		if n, _ := s.tryPool(p, at, a); n != nil {
 			n.id, n.load = hostID(len(s.results.NewClaims)+1), p.Load
 			n.take(&n.Fit, &p.Load)
 			s.record(n, p, &confinement{})
 			s.savedLimitsOf(a.pool)
-			s.results.NewClaims, s.limits[a.pool] = append(s.results.NewClaims, n), s.limitsAt(a.pool).plusLargest(&n.Types)
+			s.setLimits(a.pool, s.limitsAt(a.pool).plusLargest(&n.Types))
+			s.results.NewClaims = append(s.results.NewClaims, n)
 			return true
 		}
 	}

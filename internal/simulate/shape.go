@@ -27,6 +27,9 @@ type shape struct {
 	rules []*rule
 	// noRoomAt is one more than how many nodes had launched when none had the room for such a pod.
 	noRoomAt int
+	// machine is at most the least that such a pod gets. It is exact once one of them has found no pool.
+	machine      room
+	machineExact bool
 	// fitting is Fits, once that was asked.
 	fitting Verdict
 	*Match
@@ -97,7 +100,7 @@ func digestBeyondNeeds(rules string, volumes *Volumes) uint64 {
 
 func (c *Cluster) newShape(needs *state.Needs, rules []*rule, volumes *Volumes) *shape {
 	m := c.pools.match(c.view, needs, volumes)
-	s := c.shapeSpace.new(shape{Match: m, relaxation: m.relaxation, Load: m.Load, size: room{needs.CPU, needs.Memory}, usesDRA: m.UsesDRA, volumes: volumes, rules: rules, nodeTests: c.nodeTestsOf(m.PodData, volumes)})
+	s := c.shapeSpace.new(shape{Match: m, relaxation: m.relaxation, Load: m.Load, size: room{needs.CPU, needs.Memory}, machine: m.Load.room(), usesDRA: m.UsesDRA, volumes: volumes, rules: rules, nodeTests: c.nodeTestsOf(m.PodData, volumes)})
 	c.work += 2 * podWork
 	return s
 }

@@ -24,9 +24,10 @@ type templateSet struct {
 	// softTaints is set when a pool has a PreferNoSchedule taint, without which Karpenter never overlooks one.
 	softTaints bool
 
-	mutex    sync.RWMutex
-	matches  map[matchKey]*Match
-	keptFits atomic.Int64
+	mutex     sync.RWMutex
+	matches   map[matchKey]*Match
+	admitting map[*relaxation][][]int
+	keptFits  atomic.Int64
 }
 
 // poolSet pairs the templates with the pools as they are now.
