@@ -33,7 +33,7 @@ func settlingSeries(c *synthetic.Cluster, shape synthetic.Shape) []series {
 		return series{"preview_change of " + of, false, func(i int) question { return question{"preview_change", nth(i)} }}
 	}
 	deletion := preview("a deletion", func(i int) arguments { return arguments{"delete": []any{"NodePool/" + c.PoolName(i)}} })
-	agent := preview("a DaemonSet", func(i int) arguments { return arguments{"manifests": fmt.Sprintf(daemonSet, 100+i)} })
+	agent := preview("a DaemonSet", func(i int) arguments { return arguments{"manifests": fmt.Sprintf(daemonSet, 100+i%10)} })
 	switch shape {
 	case synthetic.Loose:
 		return []series{
@@ -47,7 +47,7 @@ func settlingSeries(c *synthetic.Cluster, shape synthetic.Shape) []series {
 			preview("a pool", func(i int) arguments {
 				return poolPatch(c, i, `{"spec":{"template":{"metadata":{"labels":{"team":"other-%d"}}}}}`, i)
 			}),
-			preview("a workload", func(i int) arguments { return arguments{"manifests": fmt.Sprintf(deployment, 500+i)} }),
+			preview("a workload", func(i int) arguments { return arguments{"manifests": fmt.Sprintf(deployment, 500+i%10)} }),
 			agent,
 			deletion,
 		}

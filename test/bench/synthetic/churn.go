@@ -13,7 +13,7 @@ type Change struct {
 }
 
 // Churn returns the cluster's next one or two changes. They touch every kind that a diagnosis could
-// cache by, and leave the cluster the size that it was.
+// cache by, and leave the cluster its size and its troubles: a small one would otherwise change its nature sooner than a large one.
 func (c *Cluster) Churn(random *rand.Rand, now time.Time) []Change {
 	n := random.IntN(c.nodes)
 	switch roll := random.IntN(100); {
@@ -34,7 +34,8 @@ func (c *Cluster) Churn(random *rand.Rand, now time.Time) []Change {
 	case roll < 84:
 		return []Change{{Object: c.nodeClaim(n, now)}}
 	case roll < 94:
-		return []Change{{Object: c.pdb(random.IntN(c.workloads*2/3), random.IntN(20) != 0 || c.shape == Loose)}}
+		w := random.IntN(c.workloads * 2 / 3)
+		return []Change{{Object: c.pdb(w, !c.mayClose(w) || random.IntN(2) == 0)}}
 	case roll < 99 && c.pools > 1:
 		// The first pool is left for Weighted.
 		return []Change{{Object: c.nodePool(1+random.IntN(c.pools-1), random.IntN(8))}}

@@ -152,7 +152,7 @@ func (c *Cluster) Objects() iter.Seq[Object] {
 			{c.nodes, func(n int) Object { return c.kubeNode(n, c.began) }},
 			{c.nodes * podsPerNode, func(i int) Object { return c.runningPod(i/podsPerNode, i%podsPerNode) }},
 			{c.nodes * pendingPerNode[c.shape], c.pendingPod},
-			{c.workloads * 2 / 3, func(w int) Object { return c.pdb(w, w%20 != 0 || c.shape == Loose) }},
+			{c.workloads * 2 / 3, func(w int) Object { return c.pdb(w, !c.mayClose(w)) }},
 			{c.nodes * eventsPerNode, func(e int) Object { return c.newEvent(e, c.began.Add(-time.Duration(e%3600)*time.Second)) }},
 		} {
 			for i := range group.count {

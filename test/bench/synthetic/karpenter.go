@@ -57,7 +57,7 @@ func (c *Cluster) nodePool(p, extraCores int) *unstructured.Unstructured {
 	set(pool, fmt.Sprint(cores+extraCores), "status", "resources", "cpu")
 	switch c.shape {
 	case AtLimits:
-		set(pool, fmt.Sprint(cores), "spec", "limits", "cpu")
+		set(pool, fmt.Sprint(cores+extraCores), "spec", "limits", "cpu")
 	case Loose:
 		set(pool, fmt.Sprint(2*cores), "spec", "limits", "cpu")
 		set(pool, []any{map[string]any{"nodes": "0"}}, "spec", "disruption", "budgets")

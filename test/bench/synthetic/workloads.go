@@ -27,20 +27,21 @@ func (c *Cluster) replica(w int, namespace, workload, suffix string) *corev1.Pod
 	pod.GenerateName, pod.OwnerReferences[0].Name = workload+"-"+templateHash+"-", workload+"-"+templateHash
 	pod.Labels = map[string]string{"app": workload, "app.kubernetes.io/part-of": namespace, "pod-template-hash": templateHash}
 	pod.Spec.NodeSelector, pod.Spec.Affinity = map[string]string{"team": c.PoolName(w)}, nil
-	millicores := int64(100 + w%251)
+	// The strides give the first few hundred the same mean as thousands, so that a small cluster is as full as a large one.
+	millicores, mebibytes := int64(100+w*97%251), int64(256+w*197%509)
 	if c.shape == Loose {
 		millicores /= 2
 	}
 	pod.Spec.Containers[0].Resources.Requests = corev1.ResourceList{
 		corev1.ResourceCPU:    *resource.NewMilliQuantity(millicores, resource.DecimalSI),
-		corev1.ResourceMemory: *resource.NewQuantity(int64(256+w%509)<<20, resource.BinarySI),
+		corev1.ResourceMemory: *resource.NewQuantity(mebibytes<<20, resource.BinarySI),
 	}
 	if w%7 == 0 {
 		pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
 			MaxSkew: 3, TopologyKey: corev1.LabelTopologyZone, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": workload}},
 		}}
 	}
-	if w%307 == 3 && c.shape != Loose {
+	if w < c.pools && w%10 == 4 && c.shape != Loose {
 		pod.Annotations = map[string]string{"karpenter.sh/do-not-disrupt": "true"}
 	}
 	return pod
@@ -86,7 +87,7 @@ func (c *Cluster) pendingPod(i int) Object {
 		pod = c.runner(i)
 	case c.shape == AtLimits:
 		pod.Spec.NodeSelector = nil
-		pod.Spec.Containers[0].Resources.Requests[corev1.ResourceCPU] = *resource.NewMilliQuantity(int64(4000+w), resource.DecimalSI)
+		pod.Spec.Containers[0].Resources.Requests[corev1.ResourceCPU] = *resource.NewMilliQuantity(int64(4000+w*113%307), resource.DecimalSI)
 	case w%4 == 0:
 		pod.Spec.NodeSelector["disktype"] = "ssd"
 	case w%4 == 1:
@@ -101,6 +102,9 @@ func (c *Cluster) pendingPod(i int) Object {
 	}}}
 	return pod
 }
+
+// mayClose picks half of the PDBs in every tenth pool. One that is closed holds nearly all of its pool's nodes.
+func (c *Cluster) mayClose(w int) bool { return w%10 == 0 && w/c.pools%2 == 0 && c.shape != Loose }
 
 func (c *Cluster) pdb(w int, allows bool) Object {
 	namespace, workload := c.Workload(w)
