@@ -170,6 +170,11 @@ func (l *Limits) rulesOut(smallest *catalog.Amounts) bool {
 	return false
 }
 
+// Below returns a limit that leaves less than a load, and so too little for any machine that holds it.
+func (l *Limits) Below(load *Load) (Limit, bool) {
+	return lo.Find(l.All, func(limit Limit) bool { return !limit.Spent() && limit.Max-limit.Used < load.Of(limit.Name) })
+}
+
 // allows keeps a fit's types that the limits leave, and reports whether that is enough.
 func (l *Limits) allows(f *Fit) bool {
 	if len(l.All) == 0 {

@@ -33,7 +33,7 @@ func (c *Cluster) limitsAt(pool int) *Limits {
 
 func (c *Cluster) setLimits(pool int, l *Limits) {
 	c.usage.limits[pool] = l
-	c.usage.left.setRoom(pool, lo.Ternary(l.spent || !l.Template.Allowed.Open && l.rulesOut(&l.Template.smallest), closed, roomOf(&l.left)))
+	c.usage.left.setRoom(pool, lo.Ternary(l.spent, closed, roomOf(&l.left)))
 }
 
 // Limits returns one of the view's pools' limits, with what has been launched and removed.

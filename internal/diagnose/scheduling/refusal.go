@@ -77,6 +77,9 @@ func describeStop(v *diagnose.View, pod Workload, c *simulate.Choice, s *simulat
 		types          catalog.Set
 	}
 	types := &s.Fit().Types
+	if limit, below := s.Limits.Below(&c.Load); below && types.Empty() {
+		return append(findings, limitBelowPod(v, s.Pool, limit, c.Load.Of(limit.Name)))
+	}
 	return append(findings, diagnose.Once(v, key{s.Limits, raises[s.Pool], *types}, func() finding.Finding {
 		f := limitReached(v, s.Limits, types, raises[s.Pool], true)
 		f.Evidence, f.Commands = slices.Clip(f.Evidence), slices.Clip(f.Commands)
