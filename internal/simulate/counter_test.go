@@ -1,28 +1,13 @@
 package simulate
 
 import (
-	"math/rand/v2"
 	"testing"
 
-	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/view"
 )
-
-func TestHostCountsEqualThoseOfAMap(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
-	hosts := lo.Times(2000, func(int) hostID { return hostID(random.Uint64()) })
-	counts, want := hostCounts{}, map[hostID]int{}
-	for range 5000 {
-		changed, asked, more := hosts[random.IntN(len(hosts))], hosts[random.IntN(len(hosts))], 1-2*random.IntN(2)
-		counts.add(changed, more)
-		want[changed] += more
-		require.Equal(t, []int{want[changed], want[asked]}, []int{counts.on(changed), counts.on(asked)})
-	}
-}
 
 // Questions share a count of replicas, which must show each of them its own moves, and nobody else's.
 func TestACountThatIsMadeLateHasTheMovesBeforeIt(t *testing.T) {

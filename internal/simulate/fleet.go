@@ -69,7 +69,7 @@ func (c *Cluster) FleetNodes(yield func(FleetNode) bool) {
 // Pending returns the pods without a node, but for those of DaemonSets. That includes those that Karpenter does not look at.
 func (c *Cluster) Pending() []*state.Pod {
 	others := lo.Filter(c.view.Pending(""), func(pod *state.Pod, _ int) bool {
-		return c.moved.of(pod) == nil && !pod.Daemon && !pod.Terminating() && !Provisionable(pod)
+		return !Provisionable(pod) && !pod.Daemon && !pod.Terminating() && c.moved.of(pod) == nil
 	})
 	return slices.Concat(c.unbound, PodsOf(c.pendingPods()), others)
 }

@@ -1,9 +1,11 @@
 package simulate
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -25,7 +27,10 @@ func TestLimitsInOnePass(t *testing.T) {
 		"the largest pod gets the last of it":   {given(pool("general", limited("cpu: 4")), pod("api-1", "2"), pod("web-1", "3")), "new general xlarge: web-1; pending: api-1"},
 		"then the oldest": {given(pool("general", limited("cpu: 2")), pod("api-1", "1", "metadata: {creationTimestamp: "+ago(time.Minute)+"}"),
 			pod("web-1", "1", "metadata: {creationTimestamp: "+ago(time.Hour)+"}")), newForWeb + "; pending: api-1"},
-		"the rest go to the next pool":       {given(pool("general", limited("cpu: 2"), weighing(10)), pool("spare", only(large)), pods("web", 2, "1")), newForWeb + "; new spare large: web-2"},
+		"the rest go to the next pool": {given(pool("general", limited("cpu: 2"), weighing(10)), pool("spare", only(large)), pods("web", 2, "1")), newForWeb + "; new spare large: web-2"},
+		"pools that leave too little are passed": {given(pool("first", limited("cpu: 0"), weighing(40)), pool("second", only(xlarge), limited("cpu: 3"), weighing(30)),
+			pool("third", only(large), limited("cpu: 2"), weighing(20)), pool("fourth", limited("memory: 1Gi"), weighing(10)), pool("last", only(xlarge)), pods("web", 2, "1")),
+			"new third large: web-1; new last xlarge: web-2"},
 		"a claim counts as its largest type": {given(pool("general", limited("cpu: 16")), pods("web", 2, "1", avoiding(among("web", hostKey)))), newForWeb + "; pending: web-2"},
 	}.run(t, solved)
 }
@@ -40,6 +45,18 @@ func TestLimitsOverSeveralPasses(t *testing.T) {
 		"workloads compete": {given(pool("general", only(large), limited("cpu: 4")), pods("api", 2, "1"), pods("web", 1, "1")),
 			"new general large: api-1; new general large: api-2; " + pendingWeb},
 	}.run(t, provisioned)
+}
+
+func TestPoolsAtTheirLimitsCostAPendingPodLittle(t *testing.T) {
+	workOfAPass := func(pools int) int {
+		all := given(lo.Times(pools, func(i int) objects { return pool(fmt.Sprint("team-", i), only(xlarge), limited("cpu: 3")) })...)
+		c := given(all, given(lo.Times(20, func(i int) objects { return pod(fmt.Sprint("web-", i), fmt.Sprint(1000+i, "m")) })...)).cluster()
+		pending := c.Provision(c.pendingPods())
+		before := c.Work()
+		assert.Len(t, c.Provision(pending), 20)
+		return c.Work() - before
+	}
+	assert.Less(t, workOfAPass(100), 2*workOfAPass(10))
 }
 
 func TestAPoolAtItsLimitStillFits(t *testing.T) {

@@ -119,7 +119,7 @@ func (m *Move) judge(c *Cluster) {
 	for _, e := range lo.Ternary(r.Incomplete, nil, r.Errors) {
 		if e.info.fromCandidate() {
 			own = append(own, e)
-		} else if c.nodeOf(e.info) != nil {
+		} else if c.NodeOfDescribed(e.info) != nil {
 			others = append(others, e)
 		}
 	}

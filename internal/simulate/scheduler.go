@@ -198,7 +198,7 @@ func (s *scheduler) takeOut() {
 }
 
 func (s *scheduler) takeOutOf(counters []*counter, p *PodInfo) {
-	if n := s.nodeOf(p); n != nil && !p.terminating {
+	if n := s.NodeOfDescribed(p); n != nil && !p.terminating {
 		record(counters, n, -1, &s.journal)
 	}
 }
@@ -531,7 +531,7 @@ func (s *scheduler) finish(left []*PodInfo) {
 	for _, p := range left {
 		failure := PodError{Pod: p.Pod, info: p}
 		// A move is not judged by the pods that were pending before it.
-		matters := len(s.without) == 0 || p.fromCandidate() || s.nodeOf(p) != nil
+		matters := len(s.without) == 0 || p.fromCandidate() || s.NodeOfDescribed(p) != nil
 		if done := s.progressOf(p.shape); s.explain && matters && done.failedAt > 0 && s.view.Context.Err() == nil {
 			if done.choice == nil {
 				done.choice = s.choose(p)

@@ -37,7 +37,7 @@ func (c *Cluster) entryFor(template *state.Template) *templateInfo {
 
 // templateOf makes no entry: where each pending pod has a template of its own, those would cost more than the answer.
 func (c *Cluster) templateOf(p *PodInfo) *templateInfo {
-	if p.entry == nil {
+	if p.entry == nil && len(c.templates) > 0 {
 		p.entry = c.templates[p.Template]
 	}
 	return cmp.Or(p.entry, uncounted)

@@ -91,7 +91,8 @@ func (c *Cluster) NodeOf(pod *state.Pod) *ExistingNode {
 	return c.Node(pod.Node)
 }
 
-func (c *Cluster) nodeOf(p *PodInfo) *ExistingNode {
+// NodeOfDescribed is [Cluster.NodeOf] without the lookup.
+func (c *Cluster) NodeOfDescribed(p *PodInfo) *ExistingNode {
 	if p.mover || p.current {
 		return p.node
 	}

@@ -22,7 +22,7 @@ func TestAPodIsFollowedHoweverOftenItIsDescribed(t *testing.T) {
 
 	c.bind(c.podInfo(web), second)
 	c.bind(c.podInfo(job), second)
-	assert.Same(t, second, c.nodeOf(mover), "an earlier description must not keep its own answer")
+	assert.Same(t, second, c.NodeOfDescribed(mover), "an earlier description must not keep its own answer")
 
 	movers := c.moversOn(second)
 	c.remove(second)
@@ -32,6 +32,6 @@ func TestAPodIsFollowedHoweverOftenItIsDescribed(t *testing.T) {
 	c.bind(movers[2], third)
 	assert.Same(t, third, c.NodeOf(job))
 	c.Remove([]*state.Pod{job})
-	assert.Nil(t, c.nodeOf(movers[2]))
+	assert.Nil(t, c.NodeOfDescribed(movers[2]))
 	assert.Equal(t, 4, c.Evicted())
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"regexp"
 	"runtime/pprof"
 	"slices"
 	"testing"
@@ -78,6 +79,24 @@ func TestWarmAnswersEqualThoseOfAFreshStart(t *testing.T) {
 		cancel()
 		require.Equal(t, want.Text, got.Text, each.name)
 		require.JSONEq(t, string(want.JSON), string(got.JSON), each.name)
+	}
+}
+
+// Sizes are compared after as many changes each, so a small cluster must not become one with fewer nodes to settle.
+func TestChangesHoldNoFurtherPool(t *testing.T) {
+	for _, shape := range []synthetic.Shape{synthetic.Troubled, synthetic.AtLimits} {
+		s := openStage(t, shape, 500)
+		heldPools := func() []string {
+			result, err := s.toolbox(t).Call(t.Context(), "show_drift", arguments{})
+			require.NoError(t, err)
+			return regexp.MustCompile(`(?m)^\|pool-\d+\|[^|]*\|blocked`).FindAllString(result.Text, -1)
+		}
+		before := heldPools()
+		require.Len(t, before, 1)
+		for range 2000 {
+			s.step()
+		}
+		require.Equal(t, before, heldPools(), shape)
 	}
 }
 

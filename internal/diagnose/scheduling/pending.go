@@ -147,8 +147,8 @@ func (w *Waiting) noteOutcome(cluster *simulate.Cluster) {
 	}
 	unplaced := 0
 	var launched *simulate.NodeClaim
-	for _, pod := range lo.Ternary(w.choice.Fits(), w.Pods, nil) {
-		switch n := cluster.NodeOf(pod); {
+	for _, p := range lo.Ternary(w.choice.Fits(), w.infos, nil) {
+		switch n := cluster.NodeOfDescribed(p); {
 		case n == nil:
 			unplaced++
 		case n.From != nil:
