@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
@@ -45,6 +46,27 @@ func TestLimitsOverSeveralPasses(t *testing.T) {
 		"workloads compete": {given(pool("general", only(large), limited("cpu: 4")), pods("api", 2, "1"), pods("web", 1, "1")),
 			"new general large: api-1; new general large: api-2; " + pendingWeb},
 	}.run(t, provisioned)
+}
+
+func TestMachinesThatAreNotDescribedCountAsTheirPods(t *testing.T) {
+	unknown := func(limits string) objects { return openPool("general", only("p7.48xlarge"), limited(limits)) }
+	gpus := func(name string) objects { return podWith(name, "resources: {limits: {nvidia.com/gpu: 8}}") }
+	for name, c := range map[string]struct {
+		cluster objects
+		pending string
+	}{
+		"within the limit":      {given(unknown("cpu: 30"), pods("web", 3, "10")), ""},
+		"on one claim":          {given(unknown("cpu: 29"), pods("web", 3, "10")), "web-3"},
+		"on a claim each":       {given(unknown("cpu: 29"), pods("web", 3, "10", avoiding(among("web", hostKey)))), "web-3"},
+		"one that is too large": {given(unknown("cpu: 9"), pod("web-1", "10")), "web-1"},
+		"GPUs":                  {given(unknown("nvidia.com/gpu: 12"), gpus("web-1"), gpus("web-2")), "web-2"},
+		"beside known types":    {given(openPool("general", only(large, "p7.48xlarge"), limited("cpu: 3")), pods("web", 4, "1")), "web-4"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, c.pending, namesOf(lo.Map(c.cluster.cluster().solvePending().Errors, func(e PodError, _ int) *state.Pod { return e.Pod })), "in one pass")
+			assert.Equal(t, c.pending, namesOf(provisionPending(c.cluster.cluster())), "over several")
+		})
+	}
 }
 
 func TestPoolsAtTheirLimitsCostAPendingPodLittle(t *testing.T) {

@@ -454,7 +454,7 @@ func (s *scheduler) addToClaim(n *NodeClaim, p *PodInfo, at step) (added, never 
 		if !t.require(&f, ask.wanted) || !t.require(&f, place) || !t.carry(&f, &total) {
 			continue
 		}
-		if t.obey(&f, &to) && s.keepAvailable(t, &f, to.pickOne) {
+		if t.obey(&f, &to) && s.keepAvailable(t, &f, to.pickOne) && (!f.Open || s.countGrowth(n, &n.load, &total)) {
 			n.load = total
 			n.take(&f, &p.Load)
 			s.record(n, p, &to)
@@ -474,8 +474,7 @@ func (s *scheduler) addToNewClaim(p *PodInfo, at step) bool {
 			n.id, n.load = hostID(len(s.results.NewClaims)+1), p.Load
 			n.take(&n.Fit, &p.Load)
 			s.record(n, p, &confinement{})
-			s.savedLimitsOf(a.pool)
-			s.setLimits(a.pool, s.limitsAt(a.pool).plusLargest(&n.Types))
+			s.countClaim(n)
 			s.results.NewClaims = append(s.results.NewClaims, n)
 			return true
 		}
@@ -497,6 +496,11 @@ func (c *Cluster) tryPool(p *PodInfo, at step, a *attempt) (*NodeClaim, StopReas
 	*f = *p.fitOf(a)
 	if !limits.allows(f) {
 		return nil, AtLimit
+	}
+	if f.Open {
+		if _, below := limits.Below(&p.Load); below {
+			return nil, AtLimit
+		}
 	}
 	to := c.confine(p.shape, at, noHost, f.Requirements)
 	if to.broken != nil || !t.obey(f, &to) {

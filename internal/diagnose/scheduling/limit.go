@@ -82,11 +82,18 @@ func limitReached(v *diagnose.View, limits *simulate.Limits, types *catalog.Set,
 // limitBelowPod is for a pool whose machines are not described here, so that only the pod's own request says what one would need.
 func limitBelowPod(v *diagnose.View, pool *karpenter.Pool, limit simulate.Limit, request int64) finding.Finding {
 	spell := func(amount int64) string { return spellAmount(limit.Name, amount) }
+	leaves := "leaves " + spell(limit.Max-limit.Used)
+	switch {
+	case limit.Used > limit.Present:
+		leaves = "would leave at most " + spell(limit.Max-limit.Used) + " once other pods have their nodes"
+	case limit.Used < limit.Present:
+		leaves += " with the node gone"
+	}
 	f := finding.Finding{
 		Code: finding.NodePoolLimitReached, Severity: finding.Critical, Confidence: confidence(limit.Used == limit.Present), Subject: pool.Ref(),
-		Summary: fmt.Sprintf("The %s limit of NodePool %s, %s, leaves %s, and the pod alone asks for %s.",
-			text.Value(string(limit.Name)), pool.Name, spell(limit.Max), spell(limit.Max-limit.Used), spell(request)),
-		Fix: "Free capacity in the pool, or raise the limit by a whole machine. The size of its instance types is not known here.",
+		Summary: fmt.Sprintf("The %s limit of NodePool %s, %s, %s, and one pod asks for %s.",
+			text.Value(string(limit.Name)), pool.Name, spell(limit.Max), leaves, spell(request)),
+		Fix: "Free capacity in the pool, or raise the limit by whole machines for the waiting pods. The size of its instance types is not known here.",
 	}
 	f.Add(pool.Ref(), "limits "+string(limit.Name), new(pool.Limits[limit.Name]).String())
 	f.Add(pool.Ref(), "usage "+string(limit.Name), spell(limit.Present))

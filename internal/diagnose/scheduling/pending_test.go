@@ -92,7 +92,7 @@ func TestTheRootCauseLeads(t *testing.T) {
 		"a limit below the smallest machine": {[]string{pool("small", types("m5.xlarge"), "", "limits: {cpu: 10}", "resources: {cpu: 8}"), web("", "")},
 			finding.NodePoolLimitReached, confirmed, `{"limits":{"cpu":"12"}}`},
 		"a limit below the pod, whatever the machine": {[]string{pool("new", in(familyKey, "p7"), "", "limits: {cpu: 100}", "resources: {cpu: 96}"), web("cpu: 8", "")},
-			finding.NodePoolLimitReached, confirmed, "leaves 4, and the pod alone asks for 8"},
+			finding.NodePoolLimitReached, confirmed, "leaves 4, and one pod asks for 8"},
 		"a limit on nodes": {[]string{pool("few", "", "", "limits: {nodes: 2}", "resources: {nodes: 2}"), web("", "")}, finding.NodePoolLimitReached, confirmed, "2 of 2"},
 		"a static pool":    {[]string{general, pool("fixed", "", "", "replicas: 3"), web("", "nodeSelector: {team: fixed}")}, finding.NodePoolLimitReached, confirmed, "is static"},
 		"a missing class":  {[]string{pool("lost", "", onKWOK), web("", "")}, finding.NodeClassMissing, confirmed, "KWOKNodeClass/own"},
