@@ -250,5 +250,9 @@ func (placement previewedPlacement) write(p *page) {
 	offerings := lo.Map(placement.Cheapest, func(o previewedOffering, _ int) string {
 		return o.InstanceType + " (" + joined(o.CapacityType, o.Zone, price(o.PricePerHour)) + ")"
 	})
+	if placement.FittingTypes == 0 {
+		p.line("Which types hold one pod is unknown. Source: %s.", placement.Source)
+		return
+	}
 	p.line("Cheapest of %s that hold one pod: %s. Source: %s.", text.Count(placement.FittingTypes, "type"), cmp.Or(joined(offerings...), "unknown"), placement.Source)
 }
