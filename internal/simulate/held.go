@@ -1,7 +1,6 @@
 package simulate
 
 import (
-	"iter"
 	"slices"
 	"sort"
 
@@ -95,18 +94,21 @@ func (held *heldByLimits) group(pods []*PodInfo) (groups []*heldPods) {
 
 // limitsHold is false for a pod that no limit stops, or that some pool launches for.
 func (c *Cluster) limitsHold(p *PodInfo) bool {
-	some := func(attempts func(at step) iter.Seq[*attempt], wanted StopReason) bool {
-		for _, at := range p.steps {
-			for a := range attempts(at) {
-				if _, reason := c.tryPool(p, at, a); reason == wanted {
-					return true
-				}
+	for _, at := range p.steps {
+		for a := range c.attemptsWithinLimits(p, at) {
+			if claim, _ := c.tryPool(p, at, a); claim != nil {
+				return false
 			}
 		}
-		return false
 	}
-	return !some(func(at step) iter.Seq[*attempt] { return c.attemptsWithinLimits(p, at) }, 0) &&
-		some(func(at step) iter.Seq[*attempt] { return p.attemptsAt(at.node) }, AtLimit)
+	for _, at := range p.steps {
+		for a := range p.attemptsAt(at.node) {
+			if _, reason := c.tryPool(p, at, a); reason == AtLimit {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (c *Cluster) smallestByPool(p *PodInfo) []*catalog.Amounts {

@@ -144,9 +144,12 @@ func (s *settler) round(thorough bool) bool {
 }
 
 // due reports whether a moment has come, and otherwise notes it.
-func (s *settler) due(moment time.Time) bool {
+func (s *settler) due(moment time.Time) bool { return s.dueOrNext(moment, &s.wake) }
+
+// dueOrNext keeps in next the earliest of the moments that have not come.
+func (s *settler) dueOrNext(moment time.Time, next *time.Time) bool {
 	if moment.After(s.now) {
-		s.wake = Earliest(s.wake, moment)
+		*next = Earliest(*next, moment)
 		return false
 	}
 	return true

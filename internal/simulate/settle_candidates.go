@@ -57,13 +57,10 @@ func (s *settler) findEligibility(e *eligibility, n *ExistingNode) {
 	s.work += podWork
 }
 
-// candidates are the nodes that nothing holds now, for each method.
-type candidates struct{ empty, drifted, others []*eligibility }
-
-// groupCandidates are those of one group. A round changes few of a large fleet's groups, so they last until
-// one of its nodes changes, or the next that waits comes due.
+// groupCandidates are a group's nodes that nothing holds now, for each method. A round changes few of a large
+// fleet's groups, so they last until one of its nodes changes, or the next that waits comes due.
 type groupCandidates struct {
-	candidates
+	empty, drifted, others []*eligibility
 	// eligible is by node, and lacks those that have launched in this round.
 	eligible []eligibility
 	known    bool
@@ -102,26 +99,20 @@ func (s *settler) findCandidates() (count int) {
 func (s *settler) findCandidatesIn(g *nodeGroup) {
 	own := &g.settling
 	*own = groupCandidates{
-		candidates: candidates{own.empty[:0], own.drifted[:0], own.others[:0]}, known: true,
+		empty: own.empty[:0], drifted: own.drifted[:0], others: own.others[:0], known: true,
 		eligible: append(own.eligible, make([]eligibility, len(g.hosts)-len(own.eligible))...),
 	}
 	s.rankings[g.pool].ranked = false
-	due := func(from time.Time) bool {
-		if from.After(s.now) {
-			own.nextDue = Earliest(own.nextDue, from)
-		}
-		return !from.After(s.now)
-	}
 	for at := 0; at < len(own.eligible) && !s.abandoned(); at++ {
 		e := &own.eligible[at]
 		if s.work++; !e.known {
 			s.findEligibility(e, s.nodeAt(g, at))
 		}
-		if e.forDrift && due(e.driftFrom) {
+		if e.forDrift && s.dueOrNext(e.driftFrom, &own.nextDue) {
 			own.drifted = append(own.drifted, e)
 		}
 		switch {
-		case !e.forCost || !due(e.costFrom):
+		case !e.forCost || !s.dueOrNext(e.costFrom, &own.nextDue):
 		case e.empty:
 			own.empty = append(own.empty, e)
 		default:

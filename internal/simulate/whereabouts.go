@@ -91,7 +91,7 @@ func (c *Cluster) NodeOf(pod *state.Pod) *ExistingNode {
 	return c.Node(pod.Node)
 }
 
-// NodeOfDescribed is [Cluster.NodeOf] without the lookup.
+// NodeOfDescribed is [Cluster.NodeOf], and needs no lookup while the description follows its pod.
 func (c *Cluster) NodeOfDescribed(p *PodInfo) *ExistingNode {
 	if p.mover || p.current {
 		return p.node

@@ -247,12 +247,12 @@ func (placement previewedPlacement) write(p *page) {
 	p.paragraph()
 	p.line("%s: %s", text.Value(placement.Workload), joined("NodePool "+placement.NodePool,
 		lo.Ternary(placement.Nodes == 0, "", text.Count(placement.Nodes, "new node")), lo.Ternary(placement.Nodes > 1 && placement.InstanceType != "", "mostly ", "")+placement.InstanceType, price(placement.PricePerHour)))
-	offerings := lo.Map(placement.Cheapest, func(o previewedOffering, _ int) string {
-		return o.InstanceType + " (" + joined(o.CapacityType, o.Zone, price(o.PricePerHour)) + ")"
-	})
 	if placement.FittingTypes == 0 {
 		p.line("Which types hold one pod is unknown. Source: %s.", placement.Source)
 		return
 	}
+	offerings := lo.Map(placement.Cheapest, func(o previewedOffering, _ int) string {
+		return o.InstanceType + " (" + joined(o.CapacityType, o.Zone, price(o.PricePerHour)) + ")"
+	})
 	p.line("Cheapest of %s that hold one pod: %s. Source: %s.", text.Count(placement.FittingTypes, "type"), cmp.Or(joined(offerings...), "unknown"), placement.Source)
 }

@@ -42,8 +42,7 @@ func limitReached(v *diagnose.View, limits *simulate.Limits, types *catalog.Set,
 		Code: finding.NodePoolLimitReached, Severity: lo.Ternary(podsWait, finding.Critical, finding.Warning), Confidence: finding.Confirmed, Subject: pool.Ref(),
 		Summary: fmt.Sprintf("NodePool %s has reached its %s limit: %s of %s in use.", pool.Name, name, spell(binding.Used), spell(binding.Max)),
 	}
-	f.Add(pool.Ref(), "limits "+string(binding.Name), new(pool.Limits[binding.Name]).String())
-	f.Add(pool.Ref(), "usage "+string(binding.Name), spell(binding.Present))
+	addLimit(&f, pool, binding)
 	if binding.Max == 0 {
 		f.Summary = fmt.Sprintf("NodePool %s launches nothing, since its %s limit is 0.", pool.Name, name)
 		f.Severity = lo.Ternary(podsWait, finding.Critical, finding.Info)
@@ -95,9 +94,13 @@ func limitBelowPod(v *diagnose.View, pool *karpenter.Pool, limit simulate.Limit,
 			text.Value(string(limit.Name)), pool.Name, spell(limit.Max), leaves, spell(request)),
 		Fix: "Free capacity in the pool, or raise the limit by whole machines for the waiting pods. The size of its instance types is not known here.",
 	}
-	f.Add(pool.Ref(), "limits "+string(limit.Name), new(pool.Limits[limit.Name]).String())
-	f.Add(pool.Ref(), "usage "+string(limit.Name), spell(limit.Present))
+	addLimit(&f, pool, limit)
 	return withSharing(v, pool, limit.Name, f)
+}
+
+func addLimit(f *finding.Finding, pool *karpenter.Pool, limit simulate.Limit) {
+	f.Add(pool.Ref(), "limits "+string(limit.Name), new(pool.Limits[limit.Name]).String())
+	f.Add(pool.Ref(), "usage "+string(limit.Name), spellAmount(limit.Name, limit.Present))
 }
 
 // raisePatch raises every limit that one more machine, or all that are needed, would pass.
