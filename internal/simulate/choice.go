@@ -158,7 +158,7 @@ func (c *Cluster) stop(p *PodInfo, at step, a *attempt, reason StopReason, leadi
 			}
 		}
 	case BreaksRule, NoOffering:
-		c.limitsAt(a.pool).allows(s.Fit())
+		c.limitsAt(a.pool).allows(s.Fit(), &p.Load)
 		if r := c.firstBroken(p, at, &s); r != nil {
 			s.Rule = c.brokenRule(r, p, at)
 		} else if available := s.Fit().Available(); !available.Empty() {

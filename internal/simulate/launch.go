@@ -23,29 +23,44 @@ type typeKey struct {
 // usualLabels is about how many a node has.
 const usualLabels = 28
 
-// launch turns a claim into a node that is ready, of the cheapest machine that it allows. A spot
-// launch weighs capacity too, and may get a dearer one.
+// instance is what the cloud gives a claim.
+type instance struct {
+	option Option
+	// offerings are those of the option's price. There are none if the claim's types are unknown.
+	offerings             []*Offering
+	capacity, allocatable Load
+	assumed               Assumptions
+}
+
+// instance is the cheapest that the claim allows, or of unknown types the least that holds its pods.
+// A spot launch weighs capacity too, and may get a dearer one.
+func (n *NodeClaim) instance() (m instance) {
+	t := n.Template
+	selection, assumed := n.withoutReservations()
+	if m.option, m.offerings = t.cheapest(&selection); len(m.offerings) == 0 {
+		m.capacity = n.load.plus(&t.DaemonsOn(0).Load)
+		m.allocatable, m.assumed = m.capacity, assumed|AssumedMachine
+		return m
+	}
+	size, devices := &t.Sizes[m.option.index], n.devicesOf(m.option.index)
+	m.capacity, m.allocatable, m.assumed = Load{Amounts: size.Capacity, Devices: devices}, Load{Amounts: size.Allocatable, Devices: devices}, assumed
+	return m
+}
+
+// launch turns a claim into a node that is ready.
 func (c *Cluster) launch(claim *NodeClaim) *ExistingNode {
 	t := claim.Template
 	c.work += 4 * fitWork
 	c.ledger.admits(claim)
-	selection, assumed := claim.withoutReservations()
-	c.Assumed |= assumed
-	option, offerings := t.cheapest(&selection)
-	labels := make(map[string]string, usualLabels)
-	var capacity, allocatable Load
-	if len(offerings) == 0 {
-		c.Assumed |= AssumedMachine
-		allocatable = claim.load.plus(&t.DaemonsOn(0).Load)
-		capacity = allocatable
-	} else {
+	m := claim.instance()
+	c.Assumed |= m.assumed
+	option, allocatable, labels := m.option, m.allocatable, make(map[string]string, usualLabels)
+	if len(m.offerings) > 0 {
 		// The cloud picks among zones of one price, so launches take turns.
-		offering := offerings[len(c.launched)%len(offerings)]
+		offering := m.offerings[len(c.launched)%len(m.offerings)]
 		option.Zone = offering.zone
 		maps.Copy(labels, c.labelsOfType(t, option.index))
 		addLabels(labels, offering.labels)
-		devices := t.devicesOf(option.index, &claim.load)
-		capacity, allocatable = Load{Amounts: t.Sizes[option.index].Capacity, Devices: devices}, Load{Amounts: t.Sizes[option.index].Allocatable, Devices: devices}
 	}
 	addLabels(labels, claim.Requirements)
 	addLabels(labels, t.shared)
@@ -57,7 +72,7 @@ func (c *Cluster) launch(claim *NodeClaim) *ExistingNode {
 		Claim: &karpenter.Claim{
 			Object: karpenter.Object{Name: name, Labels: labels, Annotations: claim.Pool.Template.Annotations}, NodeSpec: spec,
 			Pool: karpenter.PoolLink{Name: claim.Pool.Name, Label: claim.Pool.Name}, ProviderID: name,
-			InstanceType: option.Type, Zone: option.Zone, CapacityType: option.CapacityType, Capacity: c.resourcesOf(&capacity),
+			InstanceType: option.Type, Zone: option.Zone, CapacityType: option.CapacityType, Capacity: c.resourcesOf(&m.capacity),
 		},
 		Node: &state.Node{
 			Name: name, Labels: labels, Annotations: claim.Pool.Template.Annotations, Taints: spec.Taints, Ready: true, Initialized: true,
@@ -113,9 +128,10 @@ func (c *Cluster) labelsOfType(t *NodeClaimTemplate, i int) map[string]string {
 }
 
 // devicesOf returns a type's extended resources that its pods or the pool's limits name. Where that is unknown, it has what they ask for.
-func (t *NodeClaimTemplate) devicesOf(i int, pods *Load) (devices map[corev1.ResourceName]int64) {
-	all := pods.plus(&t.DaemonsOn(i).Load)
-	for _, name := range slices.Concat(lo.Keys(all.Devices), catalog.Accelerators) {
+func (n *NodeClaim) devicesOf(i int) (devices map[corev1.ResourceName]int64) {
+	t := n.Template
+	all := n.load.plus(&t.DaemonsOn(i).Load)
+	for _, name := range slices.Concat(lo.Keys(all.Devices), lo.Keys(n.counted.Devices), catalog.Accelerators) {
 		if count := max(t.Devices(i, name), all.Devices[name]); count > 0 {
 			if devices == nil {
 				devices = map[corev1.ResourceName]int64{}

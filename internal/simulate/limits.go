@@ -125,23 +125,25 @@ func (l *Limits) plus(more func(name corev1.ResourceName) int64) *Limits {
 	return newLimits(l.Template, all)
 }
 
-// plusOne counts a machine of a type.
-func (l *Limits) plusOne(i int) *Limits {
-	return l.plus(func(name corev1.ResourceName) int64 { return l.Template.counts(name)(i) })
+// plusMachine counts a machine of a capacity.
+func (l *Limits) plusMachine(capacity *Load) *Limits {
+	return l.plus(func(name corev1.ResourceName) int64 { return lo.Ternary(name == ResourceNodes, 1, capacity.Of(name)) })
 }
 
-// plusLargest counts a claim as Karpenter does until it has launched: as the most that any of its types has.
-func (l *Limits) plusLargest(types *catalog.Set) *Limits {
-	return l.plus(func(name corev1.ResourceName) (most int64) {
-		if name == ResourceNodes {
-			return 1
+// countedAs is a claim's capacity until it has launched: as in Karpenter, the most that any of its types has.
+// A type that the catalog lacks has at least the claim's pods.
+func (l *Limits) countedAs(f *Fit, pods *Load) (capacity Load) {
+	for _, limit := range l.All {
+		if limit.Name == ResourceNodes {
+			continue
 		}
-		counts := l.Template.counts(name)
-		for i := range types.All() {
+		most, counts := lo.Ternary(f.Open, pods.Of(limit.Name), 0), l.Template.counts(limit.Name)
+		for i := range f.Types.All() {
 			most = max(most, counts(i))
 		}
-		return most
-	})
+		capacity.set(limit.Name, most)
+	}
+	return capacity
 }
 
 // Passed returns a limit that the pool is over.
@@ -172,16 +174,21 @@ func (l *Limits) rulesOut(smallest *catalog.Amounts) bool {
 
 // Below returns a limit that leaves less than a load, and so too little for any machine that holds it.
 func (l *Limits) Below(load *Load) (Limit, bool) {
-	return lo.Find(l.All, func(limit Limit) bool { return !limit.Spent() && limit.Max-limit.Used < load.Of(limit.Name) })
+	return lo.Find(l.All, func(limit Limit) bool { return max(limit.Max-limit.Used, 0) < load.Of(limit.Name) })
 }
 
-// allows keeps a fit's types that the limits leave, and reports whether that is enough.
-func (l *Limits) allows(f *Fit) bool {
+// allows keeps a fit's types that the limits leave, and reports whether that is enough for some pods.
+func (l *Limits) allows(f *Fit, pods *Load) bool {
 	if len(l.All) == 0 {
 		return true
 	}
 	if l.spent {
 		return false
+	}
+	if f.Open {
+		if _, below := l.Below(pods); below {
+			return false
+		}
 	}
 	if l.within == nil {
 		l.within = l.typesWithin()
@@ -203,7 +210,7 @@ func (l *Limits) typesWithin() *catalog.Set {
 }
 
 // Reached reports whether the limits leave none of the machines that the pool allows.
-func (l *Limits) Reached() bool { return !l.allows(&Fit{Selection: l.Template.Allowed}) }
+func (l *Limits) Reached() bool { return !l.allows(&Fit{Selection: l.Template.Allowed}, &Load{}) }
 
 // Binding is the limit that leaves the fewest of some types.
 func (l *Limits) Binding(types *catalog.Set) Limit {
@@ -241,7 +248,7 @@ func (l *Limits) WithRoomForOne(types *catalog.Set) *Limits {
 		}
 		least, amount = t.Smallest(&larger, binding)
 	}
-	return l.plusOne(least)
+	return l.plus(func(name corev1.ResourceName) int64 { return t.counts(name)(least) })
 }
 
 // lifted returns limits that stop nothing, and go on counting.

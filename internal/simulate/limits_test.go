@@ -69,6 +69,27 @@ func TestMachinesThatAreNotDescribedCountAsTheirPods(t *testing.T) {
 	}
 }
 
+func TestTheMachineForALeavingNodesPodsCountsAgainstTheLimit(t *testing.T) {
+	leaving := given(node("general-1", xlarge4, deleted), pod("db-1", "10", on("general-1")), pod("web-1", "10"))
+	for name, c := range map[string]struct{ instanceType, limit, pending string }{
+		"a known type":                {xlarge4, "cpu: 31", "web-1"},
+		"a known type, and room":      {xlarge4, "cpu: 32", ""},
+		"an unknown type":             {"p7.48xlarge", "cpu: 19", "web-1"},
+		"an unknown type, and room":   {"p7.48xlarge", "cpu: 20", ""},
+		"an unknown type, as a count": {"p7.48xlarge", "nodes: 1", "web-1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, c.pending, namesOf(provisionPending(given(openPool("general", only(c.instanceType), limited(c.limit)), leaving).cluster())))
+		})
+	}
+}
+
+func TestALaunchCountsAgainstALimitThatItsPodsDoNotAskOf(t *testing.T) {
+	c := given(pool("general", only(large), limited("vpc.amazonaws.com/pod-eni: 17")), pods("web", 2, "1500m")).cluster()
+
+	assert.Equal(t, "web-2", namesOf(provisionPending(c)), "each machine has 9")
+}
+
 func TestPoolsAtTheirLimitsCostAPendingPodLittle(t *testing.T) {
 	workOfAPass := func(pools int) int {
 		all := given(lo.Times(pools, func(i int) objects { return pool(fmt.Sprint("team-", i), only(xlarge), limited("cpu: 3")) })...)

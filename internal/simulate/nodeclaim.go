@@ -28,8 +28,8 @@ type NodeClaim struct {
 	unsorted bool
 	// most is at least the free CPU and memory on any of the types, before the load.
 	most room
-	// limitsBefore and limitsAfter are its pool's, without the claim and with its largest machine.
-	limitsBefore, limitsAfter *Limits
+	// counted is what it counts as against its pool's limits.
+	counted Load
 	// turn orders the claims that have as many pods.
 	turn   int
 	unsure bool

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/catalog"
@@ -63,6 +64,15 @@ func (l *Load) Of(name corev1.ResourceName) int64 {
 		return l.Amounts[r]
 	}
 	return l.Devices[name]
+}
+
+// set gives a load an amount of a resource that it has none of.
+func (l *Load) set(name corev1.ResourceName, amount int64) {
+	if r := slices.Index(catalog.Resources[:], name); r >= 0 {
+		l.Amounts[r] = amount
+	} else if amount > 0 {
+		l.Devices = lo.Assign(l.Devices, map[corev1.ResourceName]int64{name: amount})
+	}
 }
 
 // memoryDoubt is the share of a machine's memory by which our figure may differ from Karpenter's, which

@@ -64,7 +64,7 @@ func (c *Cluster) shedFirst(a, b *ExistingNode) int {
 func (c *Cluster) staticClaim(pool int) *NodeClaim {
 	t := c.pools.all[pool]
 	claim := &NodeClaim{Template: t, Pool: c.pools.pools[pool], pool: pool, Fit: Fit{Selection: t.Allowed, Requirements: t.Requirements}}
-	if !c.readyAt(pool) || t.NoTypes != nil || !c.limitsAt(pool).allows(&claim.Fit) || !c.keepAvailable(t, &claim.Fit, nil) {
+	if !c.readyAt(pool) || t.NoTypes != nil || !c.limitsAt(pool).allows(&claim.Fit, &claim.load) || !c.keepAvailable(t, &claim.Fit, nil) {
 		return nil
 	}
 	return claim

@@ -49,24 +49,23 @@ func (c *Cluster) count(n *ExistingNode, sign int64) {
 // countClaim adds a new claim to its pool's usage.
 func (s *scheduler) countClaim(n *NodeClaim) {
 	s.savedLimitsOf(n.pool)
-	n.limitsBefore = s.limitsAt(n.pool)
-	n.limitsAfter = n.limitsBefore.plusLargest(&n.Types)
-	if s.setLimits(n.pool, n.limitsAfter); n.Open {
-		s.countGrowth(n, &Load{}, &n.load)
-	}
+	limits := s.limitsAt(n.pool)
+	n.counted = limits.countedAs(&n.Fit, &n.load)
+	s.setLimits(n.pool, limits.plusMachine(&n.counted))
 }
 
-// countGrowth is for a claim that may be of a type that the catalog lacks, and so has no largest machine: it counts as
-// at least its pods. It is false, and counts nothing, if the limits do not leave that much.
-func (s *scheduler) countGrowth(n *NodeClaim, from, to *Load) bool {
-	limits, more := s.limitsAt(n.pool), map[corev1.ResourceName]int64{}
-	for i, limit := range limits.All {
-		counted := max(n.limitsAfter.All[i].Used-n.limitsBefore.All[i].Used, from.Of(limit.Name))
-		if more[limit.Name] = max(to.Of(limit.Name)-counted, 0); more[limit.Name] > max(limit.Max-limit.Used, 0) {
-			return false
-		}
+// countGrowth is for a claim that may be of a type that the catalog lacks, whose pods may outgrow what it counts as.
+// It is false, and counts nothing, if the limits do not leave that much.
+func (s *scheduler) countGrowth(n *NodeClaim, pods *Load) bool {
+	limits, more := s.limitsAt(n.pool), Load{}
+	for _, limit := range limits.All {
+		more.set(limit.Name, max(pods.Of(limit.Name)-n.counted.Of(limit.Name), 0))
 	}
-	s.setLimits(n.pool, limits.plus(func(name corev1.ResourceName) int64 { return more[name] }))
+	if _, below := limits.Below(&more); below {
+		return false
+	}
+	n.counted = n.counted.plus(&more)
+	s.setLimits(n.pool, limits.plus(more.Of))
 	return true
 }
 

@@ -48,9 +48,7 @@ func (c *Cluster) unplaced() []PodError {
 	}
 	for _, claim := range r.NewClaims {
 		// Their nodes no longer count against the limits, and the machines that they get will.
-		if option, offerings := claim.Template.cheapest(&claim.Selection); len(offerings) > 0 {
-			c.setLimits(claim.pool, c.limitsAt(claim.pool).plusOne(option.index))
-		}
+		c.setLimits(claim.pool, c.limitsAt(claim.pool).plusMachine(new(claim.instance().capacity)))
 	}
 	w.unplaced = lo.Filter(r.Errors, func(e PodError, _ int) bool { return e.Choice != nil && !e.Pod.UsesDRA })
 	c.Allow(left)

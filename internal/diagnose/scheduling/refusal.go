@@ -77,7 +77,7 @@ func describeStop(v *diagnose.View, pod Workload, c *simulate.Choice, s *simulat
 		types          catalog.Set
 	}
 	types := &s.Fit().Types
-	if limit, below := s.Limits.Below(&c.Load); below && types.Empty() {
+	if limit, below := s.Limits.Below(&c.Load); below && types.Empty() && !limit.Spent() {
 		return append(findings, limitBelowPod(v, s.Pool, limit, c.Load.Of(limit.Name)))
 	}
 	return append(findings, diagnose.Once(v, key{s.Limits, raises[s.Pool], *types}, func() finding.Finding {
