@@ -2,6 +2,7 @@
 package serve
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -19,7 +20,7 @@ func Stdio(ctx context.Context, mcpServer *server.MCPServer, in io.Reader, out i
 	stdio.SetErrorLogger(zap.NewStdLog(logger))
 	server.WithWorkerPoolSize(stdioWorkers)(stdio)
 	open := &openRequests{out: out, wanted: map[requestID]bool{}, answered: make(chan struct{}, 1)}
-	if err := stdio.Listen(ctx, open.follow(ctx, in), open); !errors.Is(err, context.Canceled) {
+	if err := stdio.Listen(ctx, &followedInput{ctx: ctx, open: open, lines: bufio.NewReader(in)}, open); !errors.Is(err, context.Canceled) {
 		return err
 	}
 	return nil

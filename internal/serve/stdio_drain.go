@@ -27,27 +27,30 @@ type openRequests struct {
 
 var questions = []string{"tools/call", "resources/read", "prompts/get", "completion/complete"}
 
-func (o *openRequests) follow(ctx context.Context, in io.Reader) io.Reader {
-	reader, writer := io.Pipe()
-	go func() {
-		lines := bufio.NewReader(in)
-		for {
-			line, err := lines.ReadBytes('\n')
-			if len(line) > 0 {
-				o.note(line)
-				if err != nil {
-					line = append(line, '\n') // or mcp-go would wait for the end of input to read it
-				}
-				_, _ = writer.Write(line) // nothing closes the other end
-			}
-			if err != nil {
-				o.await(ctx)
-				writer.CloseWithError(err)
-				return
-			}
+// followedInput notes each line as mcp-go reads it.
+type followedInput struct {
+	ctx   context.Context
+	open  *openRequests
+	lines *bufio.Reader
+	// rest is what is left of the last line, and err what came after it.
+	rest []byte
+	err  error
+}
+
+func (in *followedInput) Read(p []byte) (int, error) {
+	if len(in.rest) == 0 && in.err == nil {
+		in.rest, in.err = in.lines.ReadBytes('\n')
+		if in.open.note(in.rest); len(in.rest) > 0 && in.err != nil {
+			in.rest = append(in.rest, '\n') // or mcp-go would wait for the end of input to read it
 		}
-	}()
-	return reader
+	}
+	if len(in.rest) == 0 {
+		in.open.await(in.ctx)
+		return 0, in.err
+	}
+	n := copy(p, in.rest)
+	in.rest = in.rest[n:]
+	return n, nil
 }
 
 func (o *openRequests) note(line []byte) {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -65,8 +66,10 @@ func entriesOf(budgets []karpenter.Budget, reason Reason, size int) entries {
 		e.counts = Applies(budget, reason)
 		e.Schedule, e.badSchedule = ScheduleOf(budget)
 		amount := intstr.FromString(budget.Nodes)
-		if count, err := strconv.Atoi(budget.Nodes); err == nil {
-			amount = intstr.FromInt32(int32(count))
+		if !strings.HasSuffix(budget.Nodes, "%") {
+			if count, err := strconv.Atoi(budget.Nodes); err == nil {
+				amount = intstr.FromInt32(int32(count))
+			}
 		}
 		var err error
 		if e.nodes, err = intstr.GetScaledValueFromIntOrPercent(&amount, size, true); err != nil {

@@ -16,38 +16,38 @@ import (
 // Candidate is what disruption needs of a node, apart from the time and the status of PDBs. It is
 // worked out again only when the claim, the node or one of its pods changes.
 type Candidate struct {
-	state.StateNode
+	// The fields that a question reads of every node come first.
 	// Leaving is set from the moment Karpenter picks the node, before it is deleted.
 	Leaving bool
 	// Empty is set when no pod needs another node.
-	Empty bool
-	// Drift is the claim's Drifted condition, and IsDrifted that being true.
-	Drift     karpenter.Condition
-	IsDrifted bool
+	Empty, IsDrifted bool
 
 	NodeInitialized, ClaimInitialized bool
 	// OptsOut is the node's own annotation.
 	OptsOut, HasGracePeriod bool
+
+	notReady, instanceTerminating, doNotConsolidate bool
+	pool                                            state.PoolLabel
+	// Fullness is the larger of the shares of CPU and memory that are requested.
+	Fullness float64
+	// suited is the last template that was found to take all of its kinds.
+	suited atomic.Pointer[NodeClaimTemplate]
+	closed atomic.Pointer[closedGuards]
+	podSummary
 	// QuietSince is what consolidateAfter counts from.
 	QuietSince time.Time
 	// Lifetime is the claim's own say on its expiry.
 	Lifetime Lifetime
-	// Fullness is the larger of the shares of CPU and memory that are requested.
-	Fullness float64
-	podSummary
 
-	name                                            string
-	pool                                            state.PoolLabel
-	notReady, instanceTerminating, doNotConsolidate bool
+	state.StateNode
+	name, zone string
+	ratio      atomic.Pointer[keptRatio]
 	// capacity is what it adds to its pool's usage.
 	capacity room
 	// kinds has one of each sort of the movers.
 	kinds []*state.Pod
-	// suited is the last template that was found to take all of its kinds.
-	suited atomic.Pointer[NodeClaimTemplate]
-	// openIn is the last set that had none of its guards.
-	openIn atomic.Pointer[closedSet]
-	ratio  atomic.Pointer[keptRatio]
+	// Drift is the claim's Drifted condition.
+	Drift karpenter.Condition
 }
 
 // podSummary is what a node's pods mean for its disruption.
@@ -100,7 +100,7 @@ func (b *rulebook) withoutPods(host state.StateNode) *Candidate {
 	p := &Candidate{
 		StateNode: host, Drift: claim.Conditions.Get(karpenter.ConditionDrifted), IsDrifted: claim.Drifted(),
 		Leaving: leaving(host, b.release),
-		name:    host.Name(), pool: host.PoolLabel(),
+		name:    host.Name(), zone: claim.Zone, pool: host.PoolLabel(),
 		ClaimInitialized: initialized.True(), instanceTerminating: claim.Conditions.Get(karpenter.ConditionInstanceTerminating).True(),
 		OptsOut: nodeOptsOut(b.release, host), HasGracePeriod: claim.TerminationGracePeriod != nil, QuietSince: claim.LastPodEvent, podSummary: podSummary{cost: 1},
 	}
@@ -229,7 +229,7 @@ func (c *Cluster) catchUp(n *ExistingNode) {
 		}
 	}
 	p.Load.Pods, p.Empty = slices.Clip(n.pods), book.isEmpty(p)
-	p.openIn.Store(nil)
+	p.closed.Store(nil)
 	p.QuietSince, p.ClaimInitialized, p.NodeInitialized = n.lastPodEvent, n.initialized, n.initialized && !c.view.Unread(karpenter.KindNode)
 	n.candidate, n.behind = p, false
 }

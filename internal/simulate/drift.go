@@ -3,10 +3,7 @@ package simulate
 import (
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/karpentermcp/karpenter-mcp/internal/state"
-	"github.com/karpentermcp/karpenter-mcp/internal/view"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
@@ -25,13 +22,9 @@ func (c *Cluster) SurelyReplaced(p *Candidate, pool *karpenter.Pool) bool {
 	if limits := c.limitsAt(at); limits.tightFor(p) || len(c.heldIn(at)) > 0 {
 		return false
 	}
-	type zones struct{ pool int }
-	offered := view.Once(c.view, zones{at}, func() []string {
-		offered, _ := c.pools.all[at].Allowed.Values(corev1.LabelTopologyZone)
-		return offered
-	})
 	// Outside its zone, a pod's rules about other pods may not be met.
-	return len(offered) == 0 || p.Claim.Zone == "" || slices.Contains(offered, p.Claim.Zone)
+	offered, _ := c.pools.all[at].Zones()
+	return len(offered) == 0 || p.zone == "" || slices.Contains(offered, p.zone)
 }
 
 // OwnPoolTakes reports that a node's pool is able to launch, and has a machine for each of its pods.

@@ -33,21 +33,26 @@ type Hold struct {
 	// Until is when a timed opt-out ends on the last of its pods; zero if nothing ends the hold.
 	Until time.Time
 	Hosts []*Candidate
+	// Places has that of each host among those that were asked about.
+	Places []int32
+
+	// place is its own among the holds. Of the hosts found so far, last is one more than the place of the last.
+	place, count, last int32
 }
 
 // Holds returns all that keeps Karpenter from picking hosts for a reason, by the number of hosts held.
 // With a terminationGracePeriod on its claim, only a node's own annotation holds it against drift.
 func Holds(v *view.Reading, hosts []*Candidate, reason Reason) []*Hold {
 	g := newGatherer(v, len(hosts))
-	for _, p := range hosts {
-		if p.OptsOut {
-			g.node.add(p)
+	for at, p := range hosts {
+		if g.at = int32(at); p.OptsOut {
+			g.add(g.node)
 		}
 		if reason != Drifted || !p.HasGracePeriod {
 			g.addPods(p)
 		}
 	}
-	return g.ranked()
+	return g.ranked(hosts)
 }
 
 // DrainHolds returns all that keeps deleted hosts from draining, by the number of hosts held. Here
@@ -55,10 +60,11 @@ func Holds(v *view.Reading, hosts []*Candidate, reason Reason) []*Hold {
 func DrainHolds(v *view.Reading, hosts []*Candidate) []*Hold {
 	g := newGatherer(v, len(hosts))
 	g.draining = true
-	for _, p := range hosts {
+	for at, p := range hosts {
+		g.at = int32(at)
 		g.addPods(p)
 	}
-	return g.ranked()
+	return g.ranked(hosts)
 }
 
 // gatherer groups hosts by what holds them.
@@ -68,12 +74,18 @@ type gatherer struct {
 	pdbs     []*state.PDB
 	closed   *closedSet
 
+	// at is the place of the host that is being looked at.
+	at         int32
+	held       []heldHost
 	all        []*Hold
 	node       *Hold
 	byPDB      map[int32]*Hold
 	byWorkload map[workloadKey]*Hold
 	byOverlap  map[[2]int32]*Hold
 }
+
+// heldHost has places among the holds and the hosts.
+type heldHost struct{ hold, host int32 }
 
 type workloadKey struct {
 	namespace string
@@ -97,50 +109,8 @@ func newGatherer(v *view.Reading, hosts int) *gatherer {
 	return g
 }
 
-// closedSet is the PDBs that allow no eviction. Its pointer stays the same while they do.
-type closedSet struct {
-	// has is by place in the cluster's list.
-	has []bool
-}
-
-func closedPDBs(c *state.Cluster) *closedSet {
-	type list struct {
-		pdbs   []*state.PDB
-		closed *closedSet
-	}
-	type only struct{}
-	return state.Revise(c, only{}, c.Revision(karpenter.KindPDB), func(earlier list) list {
-		pdbs := c.PDBs()
-		has := make([]bool, len(pdbs))
-		for i, pdb := range pdbs {
-			// Comparing pointers spares a visit to each.
-			if i < len(earlier.pdbs) && earlier.pdbs[i] == pdb {
-				has[i] = earlier.closed.has[i]
-			} else {
-				has[i] = pdb.Status.DisruptionsAllowed == 0
-			}
-		}
-		if earlier.closed != nil && slices.Equal(earlier.closed.has, has) {
-			return list{pdbs, earlier.closed}
-		}
-		return list{pdbs, &closedSet{has}}
-	}).closed
-}
-
-// guardsOf returns a node's guards, unless none is closed. It keeps that, since most nodes have many and all open.
-func (s *closedSet) guardsOf(p *Candidate) []guard {
-	if p.openIn.Load() == s {
-		return nil
-	}
-	if slices.ContainsFunc(p.guards, func(guard guard) bool { return s.has[guard.pdb] }) {
-		return p.guards
-	}
-	p.openIn.Store(s)
-	return nil
-}
-
 func (g *gatherer) begin(kind HoldKind, pod *state.Pod, pdbs ...int32) *Hold {
-	hold := &Hold{Kind: kind, Pod: pod}
+	hold := &Hold{Kind: kind, Pod: pod, place: int32(len(g.all))}
 	for _, index := range pdbs {
 		hold.PDBs = append(hold.PDBs, g.pdbs[index])
 	}
@@ -148,16 +118,16 @@ func (g *gatherer) begin(kind HoldKind, pod *state.Pod, pdbs ...int32) *Hold {
 	return hold
 }
 
-func (h *Hold) add(p *Candidate) {
-	if len(h.Hosts) == 0 || h.Hosts[len(h.Hosts)-1] != p {
-		h.Hosts = append(h.Hosts, p)
+func (g *gatherer) add(h *Hold) {
+	if h.last != g.at+1 {
+		h.count, h.last, g.held = h.count+1, g.at+1, append(g.held, heldHost{h.place, g.at})
 	}
 }
 
 func (g *gatherer) addPods(p *Candidate) {
 	for _, pod := range p.OptOuts {
 		if !g.draining || g.view.Has(release.OptOutsBlockDrain) && Drained(g.view, pod.Template) {
-			g.addOptOut(p, pod)
+			g.addOptOut(pod)
 		}
 	}
 	for _, o := range p.overlaps {
@@ -168,10 +138,10 @@ func (g *gatherer) addPods(p *Candidate) {
 		if g.byOverlap[pair] == nil {
 			g.byOverlap[pair] = g.begin(HeldByTwoPDBs, o.pod, o.pdbs...)
 		}
-		g.byOverlap[pair].add(p)
+		g.add(g.byOverlap[pair])
 	}
 	for _, guard := range g.closed.guardsOf(p) {
-		if !g.closed.has[guard.pdb] || !g.refuses(guard) {
+		if !g.refuses(guard) {
 			continue
 		}
 		hold := g.byPDB[guard.pdb]
@@ -179,11 +149,11 @@ func (g *gatherer) addPods(p *Candidate) {
 			hold = g.begin(HeldByPDB, guard.pod, guard.pdb)
 			g.byPDB[guard.pdb] = hold
 		}
-		hold.add(p)
+		g.add(hold)
 	}
 }
 
-func (g *gatherer) addOptOut(p *Candidate, pod *state.Pod) {
+func (g *gatherer) addOptOut(pod *state.Pod) {
 	end := OptOutOf(g.view, pod.Template).End(pod)
 	if !end.IsZero() && !end.After(g.view.Now) {
 		return
@@ -197,7 +167,7 @@ func (g *gatherer) addOptOut(p *Candidate, pod *state.Pod) {
 	if !hold.Until.IsZero() && (end.IsZero() || end.After(hold.Until)) {
 		hold.Pod, hold.Until = pod, end
 	}
-	hold.add(p)
+	g.add(hold)
 }
 
 // refuses reports whether a PDB that allows no eviction stops this pod's.
@@ -216,7 +186,14 @@ func (g *gatherer) refuses(guard guard) bool {
 	return pod.Running && !AlwaysEvictsUnready(pdb) && !undisturbed
 }
 
-func (g *gatherer) ranked() []*Hold {
+func (g *gatherer) ranked(hosts []*Candidate) []*Hold {
+	for _, h := range g.all {
+		h.Hosts, h.Places = make([]*Candidate, 0, h.count), make([]int32, 0, h.count)
+	}
+	for _, held := range g.held {
+		h := g.all[held.hold]
+		h.Hosts, h.Places = append(h.Hosts, hosts[held.host]), append(h.Places, held.host)
+	}
 	holds := slices.DeleteFunc(g.all, func(h *Hold) bool { return len(h.Hosts) == 0 })
 	slices.SortStableFunc(holds, func(a, b *Hold) int { return cmp.Compare(len(b.Hosts), len(a.Hosts)) })
 	return holds
@@ -235,7 +212,7 @@ func heldUntil(v *view.Reading, p *Candidate, reason Reason) (until time.Time, h
 	}
 	type key struct{}
 	g := view.Once(v, key{}, func() *gatherer { return newGatherer(v, 1) })
-	if slices.ContainsFunc(g.closed.guardsOf(p), func(guard guard) bool { return g.closed.has[guard.pdb] && g.refuses(guard) }) {
+	if slices.ContainsFunc(g.closed.guardsOf(p), g.refuses) {
 		return until, true
 	}
 	for _, pod := range p.OptOuts {

@@ -174,7 +174,7 @@ func (c *Cluster) NodeFor(host state.StateNode) *ExistingNode {
 	if host.Claim != nil {
 		at = groupPlaces(c.view)[host.PoolLabel()]
 	}
-	if place, found := slices.BinarySearchFunc(groups[at].hosts, host, compareHosts); found {
+	if place, found := findHost(groups[at].hosts, host, compareHosts); found {
 		return c.nodeAt(groups[at], place)
 	}
 	return nil

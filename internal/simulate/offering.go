@@ -111,5 +111,5 @@ func valuesIn(offerings []*Offering, key string) (values []string, known bool) {
 		}
 	}
 	slices.Sort(values)
-	return slices.Compact(values), known
+	return slices.Clip(slices.Compact(values)), known
 }

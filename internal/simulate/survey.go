@@ -45,11 +45,22 @@ func CandidatesOf(v *view.Reading, pool *karpenter.Pool) []*Candidate {
 // CandidateOf returns the candidate of one of the view's hosts.
 func CandidateOf(v *view.Reading, host state.StateNode) *Candidate {
 	s := surveyOf(v, host.PoolLabel())
-	at, _ := slices.BinarySearchFunc(s.hosts, host.Claim.Name, func(h state.StateNode, name string) int { return strings.Compare(h.Claim.Name, name) })
+	at, _ := findHost(s.hosts, host, func(a, b state.StateNode) int { return strings.Compare(a.Claim.Name, b.Claim.Name) })
 	if at < len(s.hosts) && s.hosts[at] == host {
 		return s.candidates[at]
 	}
 	return s.book.candidate(v.Cluster, host)
+}
+
+// findHost is a binary search. Among few hosts it first compares the pointers, which spares it the visits to their names.
+func findHost(hosts []state.StateNode, host state.StateNode, compare func(a, b state.StateNode) int) (at int, found bool) {
+	const few = 256
+	if len(hosts) <= few {
+		if at = slices.Index(hosts, host); at >= 0 {
+			return at, true
+		}
+	}
+	return slices.BinarySearchFunc(hosts, host, compare)
 }
 
 // CandidatesUnder returns the candidates of the hosts that some pods are on.

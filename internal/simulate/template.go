@@ -33,6 +33,8 @@ type NodeClaimTemplate struct {
 	Allowed Selection
 	// OverReserved meet them too, and have a negative allocatable.
 	OverReserved catalog.Set
+	// Zones and CapacityTypes are the [Selection.Values] of Allowed, which callers share.
+	Zones, CapacityTypes func() ([]string, bool)
 	// NoTypes says why the pool can launch nothing at all.
 	NoTypes *Obstacle
 
@@ -63,6 +65,8 @@ func newTemplate(v *view.Reading, pool *karpenter.Pool, class *karpenter.Class, 
 		Declared: requirement.OfTemplate(&pool.Template), domains: new(sync.Map),
 	}
 	t.priceRange = sync.OnceValues(t.findPriceRange)
+	t.Zones = sync.OnceValues(func() ([]string, bool) { return t.Allowed.Values(corev1.LabelTopologyZone) })
+	t.CapacityTypes = sync.OnceValues(func() ([]string, bool) { return t.Allowed.Values(karpenter.LabelCapacityType) })
 	t.Requirements = t.Declared.And(requirement.In(pool.Label(), pool.Name))
 	if ref := pool.Template.Class; ref.Group != "" && ref.Kind != "" {
 		t.Requirements = t.Requirements.And(requirement.In(ref.Group+"/"+strings.ToLower(ref.Kind), ref.Name))

@@ -72,22 +72,32 @@ func digest(parts ...any) uint64 {
 
 // TemplateOf returns a pool's template, which outlasts changes to status that do not bear on it.
 func TemplateOf(v *view.Reading, pool *karpenter.Pool) *NodeClaimTemplate {
-	type poolDigest struct{ kind, name string }
 	type key struct{ kind, name string }
-	type version struct {
+	type objects struct {
+		pool    *karpenter.Pool
+		class   *karpenter.Class
+		common  uint64
+		catalog *catalog.Catalog
+	}
+	type specs struct {
 		pool, class, common uint64
 		catalog             *catalog.Catalog
 	}
-	return view.Once(v, key{pool.Type.Kind, pool.Name}, func() *NodeClaimTemplate {
-		class, types := v.ClassOf(pool), v.Catalog(pool.Template.Class)
-		spec := state.Remember(v.Cluster, poolDigest{pool.Type.Kind, pool.Name}, pool, func() uint64 {
-			t := &pool.Template
-			return digest(t.Class, t.Requirements, t.Labels, t.Taints, t.Kubelet, pool.Replicas, pool.Terminating())
-		})
-		return state.Remember(v.Cluster, key{pool.Type.Kind, pool.Name}, version{spec, classDigest(v, class), commonDigest(v), types}, func() *NodeClaimTemplate {
-			return newTemplate(v, pool, class, types)
+	type keyOfSpecs key
+	name := key{pool.Type.Kind, pool.Name}
+	return view.Once(v, name, func() *NodeClaimTemplate {
+		now := objects{pool, v.ClassOf(pool), commonDigest(v), v.Catalog(pool.Template.Class)}
+		return state.Remember(v.Cluster, name, now, func() *NodeClaimTemplate {
+			return state.Remember(v.Cluster, keyOfSpecs(name), specs{poolDigest(pool), classDigest(v, now.class), now.common, now.catalog}, func() *NodeClaimTemplate {
+				return newTemplate(v, pool, now.class, now.catalog)
+			})
 		})
 	})
+}
+
+func poolDigest(pool *karpenter.Pool) uint64 {
+	t := &pool.Template
+	return digest(t.Class, t.Requirements, t.Labels, t.Taints, t.Kubelet, pool.Replicas, pool.Terminating())
 }
 
 func classDigest(v *view.Reading, class *karpenter.Class) uint64 {

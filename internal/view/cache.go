@@ -13,6 +13,9 @@ type result struct {
 	gaps  gaps
 }
 
+// newResults has room for a few values of each of a dozen pools, since growing costs more than filling.
+func newResults() map[any]result { return make(map[any]result, 100) }
+
 // tracked computes a value, and returns the gaps that this read.
 func tracked[V any](v *Reading, compute func() V) (V, gaps) {
 	before := *v.missed

@@ -53,14 +53,14 @@ func (g *gaps) add(more gaps) {
 func New(cluster *state.Cluster, now time.Time, unread ...karpenter.Kind) *Reading {
 	return &Reading{
 		Cluster: cluster, Now: now, Context: context.Background(),
-		unread: unread, unreadKey: fmt.Sprint(unread), missed: new(gaps), results: map[any]result{},
+		unread: unread, unreadKey: fmt.Sprint(unread), missed: new(gaps), results: newResults(),
 	}
 }
 
 // With returns the same view of another cluster, such as a fork.
 func (v *Reading) With(cluster *state.Cluster) *Reading {
 	other := *v
-	other.Cluster, other.results, other.controller, other.provider, other.release, other.providers = cluster, map[any]result{}, nil, nil, nil, nil
+	other.Cluster, other.results, other.controller, other.provider, other.release, other.providers = cluster, newResults(), nil, nil, nil, nil
 	return &other
 }
 

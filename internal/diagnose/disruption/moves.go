@@ -54,12 +54,13 @@ func (r *Review) startMerge(hosts []*simulate.Candidate) (wait func() *simulate.
 	})
 }
 
-func (r *Review) checkMoves(merge func() *simulate.Move) {
+// startMoves simulates what does not run beside the caller. Note waits for the rest.
+func (r *Review) startMoves(merge func() *simulate.Move) (note func()) {
 	if !r.view.Read(karpenter.KindPod) || !r.view.Read(karpenter.KindNode) {
 		for i := range r.Hosts {
 			r.Hosts[i].ForCost.Unknown, r.Hosts[i].ForDrift.Unknown = true, true
 		}
-		return
+		return func() {}
 	}
 	forDrift, forCost := make([]*Status, 0, len(r.Hosts)), make([]*Status, 0, lo.Ternary(r.depth == Simulated, len(r.Hosts), 0))
 	for _, group := range r.pools {
@@ -72,10 +73,6 @@ func (r *Review) checkMoves(merge func() *simulate.Move) {
 			}
 		}
 	}
-	if len(forDrift)+len(forCost) == 0 {
-		return
-	}
-	m := &mover{Review: r}
 	replacing := func() []*simulate.Move { return nil }
 	if len(forDrift) > 0 {
 		replacing = simulateApart(r, func(c *simulate.Cluster) []*simulate.Move {
@@ -88,12 +85,15 @@ func (r *Review) checkMoves(merge func() *simulate.Move) {
 		appraisals = appraise(c, forCost)
 		r.assumed |= c.Assumed
 	}
-	for i, move := range replacing() {
-		m.noteDrift(forDrift[i], move)
-	}
-	m.noteConsolidation(appraisals, merge)
-	for _, group := range m.groups.all {
-		r.report(group.describe(r.view), &group.tally)
+	return func() {
+		m := &mover{Review: r}
+		for i, move := range replacing() {
+			m.noteDrift(forDrift[i], move)
+		}
+		m.noteConsolidation(appraisals, merge)
+		for _, group := range m.groups.all {
+			r.report(group.describe(r.view), &group.tally)
+		}
 	}
 }
 
@@ -153,13 +153,14 @@ func (r *Review) Notes() []string {
 type appraisal struct {
 	host     *Status
 	fullness float64
+	place    int
 	move     *simulate.Move
 }
 
 // appraise tries the emptiest nodes, and those whose pods may have no pool.
 func appraise(c *simulate.Cluster, hosts []*Status) []appraisal {
-	all := lo.Map(hosts, func(s *Status, _ int) appraisal { return appraisal{host: s, fullness: s.Fullness} })
-	slices.SortStableFunc(all, func(a, b appraisal) int { return cmp.Compare(a.fullness, b.fullness) })
+	all := lo.Map(hosts, func(s *Status, i int) appraisal { return appraisal{host: s, fullness: s.Fullness, place: i} })
+	slices.SortFunc(all, func(a, b appraisal) int { return cmp.Or(cmp.Compare(a.fullness, b.fullness), a.place-b.place) })
 	for i := range all {
 		s := all[i].host
 		if i >= mostAppraised && (c.Exhausted() || !c.Halts() && c.OwnPoolTakes(s.Candidate, s.Pool)) {

@@ -89,9 +89,11 @@ func Examine(v *diagnose.View, hosts []*simulate.Candidate, depth Depth) *Review
 		r.checkPolicy(group)
 	}
 	r.reportSettings()
+	noteMoves := r.startMoves(merge)
+	holds, mayBeHeld := r.findHolds()
 	// The rest judge their severity by whether a host would otherwise go.
-	r.checkMoves(merge)
-	r.checkHolds()
+	noteMoves()
+	r.checkHolds(holds, mayBeHeld)
 	for _, group := range r.pools {
 		r.checkBudgets(group)
 	}
@@ -111,7 +113,7 @@ func (r *Review) group(hosts []*simulate.Candidate) {
 			label = p.PoolLabel()
 			if at, known = index[label]; !known {
 				at, index[label] = len(r.pools), len(r.pools)
-				r.pools = append(r.pools, poolHosts{pool: simulate.PoolOf(r.view.Reading, p)})
+				r.pools = append(r.pools, poolHosts{simulate.PoolOf(r.view.Reading, p), make([]*Status, 0, inOnePool(hosts[i:]))})
 			}
 		}
 		r.Hosts[i].Candidate, r.Hosts[i].Pool = p, r.pools[at].pool
@@ -124,6 +126,14 @@ func (r *Review) group(hosts []*simulate.Candidate) {
 		}
 	}
 	r.pools = slices.DeleteFunc(r.pools, func(group poolHosts) bool { return len(group.hosts) == 0 })
+}
+
+// inOnePool counts the hosts up to the first of another pool.
+func inOnePool(hosts []*simulate.Candidate) (count int) {
+	for count < len(hosts) && hosts[count].PoolLabel() == hosts[0].PoolLabel() {
+		count++
+	}
+	return count
 }
 
 // tally counts the hosts that one blocker holds, each under the most pressing reason.
@@ -183,24 +193,28 @@ func (r *Review) report(f finding.Finding, t *tally) {
 	r.Findings = append(r.Findings, f)
 }
 
-func (r *Review) checkHolds() {
+// findHolds returns them with the hosts that their places are among.
+func (r *Review) findHolds() (_ []*simulate.Hold, among []*Status) {
 	simulate.ReadHolders(r.view.Reading, len(r.Hosts))
-	staying := make([]*simulate.Candidate, 0, len(r.Hosts))
+	among = make([]*Status, 0, len(r.Hosts))
 	for _, group := range r.pools {
 		for _, s := range group.hosts {
 			if s.MayBeHeld() {
-				staying = append(staying, s.Candidate)
+				among = append(among, s)
 			}
 		}
 	}
-	found := simulate.Holds(r.view.Reading, staying, simulate.Underutilized)
-	statusOf := r.statusesOf(found)
+	return simulate.Holds(r.view.Reading, lo.Map(among, func(s *Status, _ int) *simulate.Candidate { return s.Candidate }), simulate.Underutilized), among
+}
+
+func (r *Review) checkHolds(found []*simulate.Hold, among []*Status) {
 	var holds []*countedHold
 	for _, hold := range found {
-		c, code := &countedHold{Hold: hold, tally: tally{hosts: make([]*simulate.Candidate, 0, len(hold.Hosts))}}, codesOf(HoldCode(hold))
-		for _, p := range hold.Hosts {
-			s, until := statusOf[p], holdEnd(r.view, hold, p)
-			stopsDrift := hold.Kind == simulate.HeldByNode || !p.HasGracePeriod
+		c, code := &countedHold{Hold: hold, tally: tally{hosts: hold.Hosts[:0]}}, codesOf(HoldCode(hold))
+		for _, at := range hold.Places {
+			s := among[at]
+			until := holdEnd(r.view, hold, s.Candidate)
+			stopsDrift := hold.Kind == simulate.HeldByNode || !s.HasGracePeriod
 			s.ForCost.block(code, until)
 			if stopsDrift {
 				s.ForDrift.block(code, until)
@@ -215,21 +229,6 @@ func (r *Review) checkHolds() {
 		return cmp.Or(cmp.Compare(min(b.wanted, 1), min(a.wanted, 1)), cmp.Compare(len(b.hosts), len(a.hosts)))
 	})
 	r.reportHolds(holds, MaxHolds)
-}
-
-func (r *Review) statusesOf(holds []*simulate.Hold) map[*simulate.Candidate]*Status {
-	held := map[*simulate.Candidate]*Status{}
-	for _, hold := range holds {
-		for _, p := range hold.Hosts {
-			held[p] = nil
-		}
-	}
-	for i := range r.Hosts {
-		if s := &r.Hosts[i]; lo.HasKey(held, s.Candidate) {
-			held[s.Candidate] = s
-		}
-	}
-	return held
 }
 
 // WithMoreHolds returns the findings, with one each for up to so many of the holds that they fold into one.

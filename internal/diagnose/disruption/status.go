@@ -30,9 +30,9 @@ type Status struct {
 
 // Track is what stands between a host and its disruption for one reason.
 type Track struct {
-	Blockers Codes
 	// From is when the last of the blockers that have an end ends.
-	From time.Time
+	From     time.Time
+	Blockers Codes
 	// Held is set by a blocker with no known end, and Off by a setting that rules the reason out.
 	Held, Off bool
 	// Unknown is set when there may be a blocker that was not looked for.

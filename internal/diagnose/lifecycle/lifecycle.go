@@ -45,7 +45,7 @@ func Explain(v *diagnose.View, claim *karpenter.Claim) []finding.Finding {
 func Findings(v *diagnose.View) []finding.Finding {
 	findings := ExplainAll(v, v.Starting())
 	for _, pool := range v.Pools() {
-		findings = slices.Concat(findings, RecentFailures(v, pool), OfPool(v, pool))
+		findings = append(append(findings, RecentFailures(v, pool)...), OfPool(v, pool)...)
 	}
 	return finding.Distinct(findings)
 }

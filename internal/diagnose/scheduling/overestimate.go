@@ -93,7 +93,10 @@ func (m *measured) lacks(pods *simulate.Load) (corev1.ResourceName, bool) {
 			return catalog.Resources[r], true
 		}
 	}
-	for _, name := range lo.Ternary(len(pods.Devices) > 0, pods, &simulate.Load{}).Names() {
+	if len(pods.Devices) == 0 {
+		return "", false
+	}
+	for _, name := range pods.Names() {
 		// A node with none at all is not initialized, or has lost its device plugin.
 		if expected, actual := amountIn(m.Claim.Allocatable, name), amountIn(m.Node.Allocatable, name); actual > 0 && actual < pods.Devices[name] && pods.Devices[name] <= expected {
 			return name, true

@@ -38,9 +38,9 @@ type Allowance struct {
 func Allowed(v *diagnose.View, pool *karpenter.Pool) Allowance {
 	t := simulate.TemplateOf(v.Reading, pool)
 	a := Allowance{NodeClaimTemplate: t, Set: t.Allowed.Types, Types: t.Allowed.Types.Len(), Certain: t.Catalog.Lists(t.Declared)}
-	a.CapacityTypes, _ = t.Allowed.Values(karpenter.LabelCapacityType)
+	a.CapacityTypes, _ = t.CapacityTypes()
 	var known bool
-	if a.Zones, known = t.Allowed.Values(corev1.LabelTopologyZone); !known {
+	if a.Zones, known = t.Zones(); !known {
 		a.Zones, _ = t.Declared.Get(corev1.LabelTopologyZone).Values()
 	}
 	return a
