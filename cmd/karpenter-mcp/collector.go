@@ -28,6 +28,8 @@ const (
 	// peakLasts is how long a peak counts, and mostAfterPeak caps the percentage that it gives, for the same reason.
 	peakLasts     = time.Minute
 	mostAfterPeak = 200
+	// pause is longer than the gaps among calls that come together, and shorter than an assistant takes to read an answer.
+	pause = 250 * time.Millisecond
 )
 
 // heapPacer is the process's own.
@@ -51,7 +53,7 @@ func paceCollector() {
 	pace(0)
 }
 
-const liveBytes, allocatedBytes = "/gc/heap/live:bytes", "/gc/heap/allocs:bytes"
+const liveBytes, allocatedBytes, heapBytes = "/gc/heap/live:bytes", "/gc/heap/allocs:bytes", "/memory/classes/heap/objects:bytes"
 
 func readMetric(name string) uint64 {
 	sample := []metrics.Sample{{Name: name}}
@@ -59,29 +61,43 @@ func readMetric(name string) uint64 {
 	return sample[0].Value.Uint64()
 }
 
-// collecting is a toolbox whose server collects a large call's garbage once it has answered, and not in the middle of the next.
+// collecting is a toolbox whose server collects garbage between calls, and not in the middle of the next.
 type collecting struct{ *tools.Toolbox }
 
 func (c collecting) Server(extra ...server.ServerOption) *server.MCPServer {
 	if pacedByUser() {
 		return c.Toolbox.Server(extra...)
 	}
-	return c.Toolbox.Server(append(extra, server.WithToolHandlerMiddleware(afterLargeCalls(func() {
-		heapPacer.prolong(time.Now())
+	return c.Toolbox.Server(append(extra, server.WithToolHandlerMiddleware(betweenCalls(func(afterLarge bool) {
+		if afterLarge {
+			heapPacer.prolong(time.Now())
+		}
 		go runtime.GC()
 	})))...)
 }
 
-// afterLargeCalls acts when a call that has filled much of the heap ends, unless another is under way.
-func afterLargeCalls(act func()) server.ToolHandlerMiddleware {
+// betweenCalls collects while no call is under way: at once after one that has made much garbage, and in a pause if as much has gathered.
+func betweenCalls(collect func(afterLarge bool)) server.ToolHandlerMiddleware {
 	var calls atomic.Int64
+	much := func() uint64 { return max(readMetric(liveBytes)/4, leastHeap) }
+	paused := time.AfterFunc(pause, func() {
+		if calls.Load() == 0 && readMetric(heapBytes) > readMetric(liveBytes)+much() {
+			collect(false)
+		}
+	})
+	paused.Stop()
 	return func(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 		return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			before, large := readMetric(allocatedBytes), max(readMetric(liveBytes)/4, leastHeap)
+			before, large := readMetric(allocatedBytes), much()
 			calls.Add(1)
 			defer func() {
-				if calls.Add(-1) == 0 && readMetric(allocatedBytes)-before > large {
-					act()
+				switch {
+				case calls.Add(-1) > 0:
+				case readMetric(allocatedBytes)-before > large:
+					paused.Stop()
+					collect(true)
+				default:
+					paused.Reset(pause)
 				}
 			}()
 			return next(ctx, request)

@@ -3,10 +3,15 @@ package main
 import (
 	"context"
 	"runtime"
+	"runtime/debug"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -29,22 +34,59 @@ func TestTheHeapMayReachARecentPeakAgain(t *testing.T) {
 	assert.EqualValues(t, 125, p.percent(200<<20, now.Add(time.Hour+time.Second)))
 }
 
+// caller runs work as calls, and counts the collections after a large one and in a pause.
+type caller struct {
+	t                   *testing.T
+	middleware          server.ToolHandlerMiddleware
+	afterLarge, inPause atomic.Int64
+}
+
+func newCaller(t *testing.T) *caller {
+	t.Helper()
+	c := &caller{t: t}
+	c.middleware = betweenCalls(func(afterLarge bool) { lo.Ternary(afterLarge, &c.afterLarge, &c.inPause).Add(1) })
+	return c
+}
+
+func (c *caller) call(work func()) {
+	_, err := c.middleware(func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		work()
+		return mcp.NewToolResultText("done"), nil
+	})(c.t.Context(), mcp.CallToolRequest{})
+	require.NoError(c.t, err)
+}
+
+func makeGarbage() { runtime.KeepAlive(make([]byte, readMetric(liveBytes)+2*leastHeap)) }
+
 func TestGarbageIsCollectedAfterALargeCallThatIsTheLast(t *testing.T) {
-	collections := 0
-	middleware := afterLargeCalls(func() { collections++ })
-	call := func(work func()) {
-		_, err := middleware(func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			work()
-			return mcp.NewToolResultText("done"), nil
-		})(t.Context(), mcp.CallToolRequest{})
-		require.NoError(t, err)
-	}
-	large := func() { runtime.KeepAlive(make([]byte, readMetric(liveBytes)+2*leastHeap)) }
-	call(func() {})
-	assert.Zero(t, collections)
-	call(func() {
-		call(large)
-		assert.Zero(t, collections, "it would slow the other")
+	c := newCaller(t)
+	c.call(func() {})
+	assert.Zero(t, c.afterLarge.Load())
+	c.call(func() {
+		c.call(makeGarbage)
+		assert.Zero(t, c.afterLarge.Load(), "it would slow the other")
 	})
-	assert.Equal(t, 1, collections)
+	assert.EqualValues(t, 1, c.afterLarge.Load())
+}
+
+func TestGarbageThatHasGatheredIsCollectedInAPause(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	runtime.GC()
+	synctest.Test(t, func(t *testing.T) {
+		c := newCaller(t)
+		c.call(func() {})
+		time.Sleep(2 * pause)
+		assert.Zero(t, c.inPause.Load(), "there is little garbage")
+
+		makeGarbage()
+		for range 3 {
+			c.call(func() {})
+			time.Sleep(pause / 2)
+		}
+		c.call(func() { time.Sleep(2 * pause) })
+		assert.Zero(t, c.inPause.Load(), "calls keep coming")
+
+		time.Sleep(10 * pause)
+		assert.EqualValues(t, 1, c.inPause.Load())
+	})
 }
