@@ -6,7 +6,6 @@ import (
 	"encoding/csv"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/samber/lo"
@@ -31,7 +30,8 @@ type table struct {
 	date    string
 	columns []string
 	rows    [][]string // sorted by name
-	prices  sync.Map   // region to *priceList
+	byName  map[string]int
+	prices  sync.Map // region to *priceList
 }
 
 var tables = map[provider.Cloud]func() *table{
@@ -48,7 +48,11 @@ func tableOf(cloud provider.Cloud) *table {
 
 func readTable(cloud provider.Cloud, homeRegion string) *table {
 	rows := readRows(cloud, "types")
-	return &table{cloud: cloud, homeRegion: homeRegion, date: rows[0][0], columns: rows[0], rows: rows[1:]}
+	t := &table{cloud: cloud, homeRegion: homeRegion, date: rows[0][0], columns: rows[0], rows: rows[1:], byName: make(map[string]int, len(rows))}
+	for at, row := range t.rows {
+		t.byName[row[0]] = at
+	}
+	return t
 }
 
 // readRows panics only on a broken build, since the files are embedded.
@@ -79,7 +83,7 @@ func (t *table) number(row int, column string) int64 {
 
 // find returns the row of a type, or -1.
 func (t *table) find(name string) int {
-	row, found := slices.BinarySearchFunc(t.rows, name, func(row []string, name string) int { return strings.Compare(row[0], name) })
+	row, found := t.byName[name]
 	if !found {
 		return -1
 	}

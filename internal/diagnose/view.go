@@ -49,12 +49,9 @@ func Once[K comparable, V any](v *View, key K, compute func() V) V {
 }
 
 // Beside is [view.Beside].
-func Beside[V any](v *View, work func(*View) V) (wait func() V) { return BesideIf(true, v, work) }
-
-// BesideIf is [view.BesideIf].
-func BesideIf[V any](much bool, v *View, work func(*View) V) (wait func() V) {
+func Beside[V any](v *View, work func(*View) V) (wait func() V) {
 	own := *v
-	return view.BesideIf(much, v.Reading, func(reading *view.Reading) V {
+	return view.Beside(v.Reading, func(reading *view.Reading) V {
 		own.Reading = reading
 		return work(&own)
 	})

@@ -44,13 +44,19 @@ func OfTemplate(t *karpenter.Template) Set {
 	return New(t.Requirements...).And(FromLabels(t.Labels)...)
 }
 
+// find tests for equality. Sets are small, and their keys differ in length but share long prefixes.
 func (s Set) find(key string) (int, bool) {
-	return slices.BinarySearchFunc(s, key, func(c Constraint, key string) int { return strings.Compare(c.Key, key) })
+	for at := range s {
+		if s[at].Key == key {
+			return at, true
+		}
+	}
+	return 0, false
 }
 
 // insert changes the set in place.
 func (s Set) insert(c Constraint) Set {
-	at, found := s.find(c.Key)
+	at, found := slices.BinarySearchFunc(s, c.Key, func(c Constraint, key string) int { return strings.Compare(c.Key, key) })
 	if found {
 		s[at] = s[at].And(c)
 		return s

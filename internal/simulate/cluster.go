@@ -119,12 +119,12 @@ func NewCluster(v *view.Reading, maxWork int) *Cluster {
 		launchedGroups: map[int]*nodeGroup{}, gone: map[*state.Node]bool{}, typeLabels: map[typeKey]map[string]string{},
 		moved: movedPods{byNode: map[string]podsOfNode{}, others: map[*state.Pod]*whereabouts{}}, rules: map[*state.Template]templateRules{}, shapes: map[shapeKey]*shape{}, volumes: map[*state.Pod]*Volumes{},
 		sizes: map[int]int{}, passSpace: passSpace{savedLimits: map[int]*Limits{}}, capacities: map[catalog.Amounts]corev1.ResourceList{}, labelTests: map[labelTestKey]*labelTest{}, testsOfPods: map[nodeTestsKey]*nodeTests{},
-		topology: topology{counters: map[string]*counter{}, ofOwners: map[*antiAffinity]*counter{}}, templates: map[*state.Template]*templateInfo{},
+		topology: topology{counters: map[counterKey]*counter{}, ofOwners: map[*antiAffinity]*counter{}}, templates: map[*state.Template]*templateInfo{},
 	}
 }
 
-// expectTemplates spares the maps their growth, for a question that knows about how many pods it will describe.
-func (c *Cluster) expectTemplates(count int) {
+// Expect spares the maps their growth, for a question that knows about how many pods it will move.
+func (c *Cluster) Expect(count int) {
 	if len(c.templates)+len(c.shapes) == 0 {
 		c.templates, c.shapes = make(map[*state.Template]*templateInfo, count), make(map[shapeKey]*shape, count)
 	}

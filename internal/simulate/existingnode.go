@@ -95,6 +95,7 @@ func allocatableOf(host state.StateNode) corev1.ResourceList {
 type measurement struct {
 	id                   hostID
 	labels               map[string]string
+	zone                 labelValue
 	taints               []corev1.Taint
 	allocatable          Load
 	pods                 podsLoad
@@ -105,9 +106,10 @@ type measurement struct {
 }
 
 func newMeasurement(host state.StateNode) *measurement {
-	allocatable := allocatableOf(host)
+	allocatable, labels := allocatableOf(host), labelsOf(host)
+	zone, inZone := labels[corev1.LabelTopologyZone]
 	return &measurement{
-		id: hostIDOf(host.Name()), labels: labelsOf(host), taints: taintsOf(host), pods: loadOfPods(host.Load.Pods),
+		id: hostIDOf(host.Name()), labels: labels, zone: labelValue{zone, inZone}, taints: taintsOf(host), pods: loadOfPods(host.Load.Pods),
 		initialized: initialized(host), drifted: host.Claim != nil && host.Claim.Drifted(),
 		allocatable: Load{Amounts: catalog.AmountsOf(allocatable, catalog.Amounts{catalog.Pods: catalog.Plenty}), Devices: devicesIn(allocatable)},
 	}
@@ -123,6 +125,7 @@ func (c *Cluster) newExistingNode(g *nodeGroup, at int) *ExistingNode {
 		StateNode: host, id: m.id, labels: m.labels, taints: m.taints, initialized: m.initialized, drifted: m.drifted, allocatable: m.allocatable, used: m.used,
 		leaving: slices.Contains(g.leaving, at), stuck: !m.initialized && Stuck(c.view, host.Claim), group: g, at: at, pods: slices.Clip(host.Load.Pods),
 	})
+	n.lastDomain.key, n.lastDomain.labelValue = corev1.LabelTopologyZone, m.zone
 	if daemons := commonDigest(c.view); !known || m.daemons != daemons {
 		n.used = n.usedBy(&m.pods, daemonsOf(c.view))
 		kept := *m

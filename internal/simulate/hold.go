@@ -102,7 +102,7 @@ func ReadHolders(v *view.Reading, hosts int) {
 func newGatherer(v *view.Reading, hosts int) *gatherer {
 	ReadHolders(v, hosts)
 	g := &gatherer{
-		view: v, pdbs: v.PDBs(), closed: closedPDBs(v.Cluster),
+		view: v, pdbs: v.PDBs(), closed: closedPDBs(v.Cluster), held: make([]heldHost, 0, 2*hosts),
 		byPDB: map[int32]*Hold{}, byWorkload: map[workloadKey]*Hold{}, byOverlap: map[[2]int32]*Hold{},
 	}
 	g.node = g.begin(HeldByNode, nil)

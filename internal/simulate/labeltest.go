@@ -3,6 +3,7 @@ package simulate
 import (
 	"fmt"
 	"hash/maphash"
+	"slices"
 
 	"github.com/samber/lo"
 
@@ -82,7 +83,8 @@ type groupTest struct {
 func (t *labelTest) of(g *nodeGroup) groupTest {
 	verdicts := t.verdicts[g]
 	if missing := len(g.hosts) - len(verdicts); missing > 0 {
-		verdicts = append(verdicts, make([]labelVerdict, missing)...)
+		all := !g.launched && g.variety.allMeetOne(t.terms) && g.variety.allMeetOne(t.places)
+		verdicts = append(verdicts, slices.Repeat([]labelVerdict{lo.Ternary(all, labelsMet, untested)}, missing)...)
 		t.verdicts[g] = verdicts
 	}
 	return groupTest{t, g, verdicts}

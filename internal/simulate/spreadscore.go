@@ -43,7 +43,7 @@ func (c *Cluster) softSpreadsOf(p *PodInfo) (_ []softSpread, own bool) {
 
 func (c *Cluster) defaultSpreadsOf(p *PodInfo) (spreads []softSpread) {
 	for _, spread := range defaultSpreads {
-		key := spread.TopologyKey + "\x00\x00" + p.Template.Ref()
+		key := counterKey{topologyKey: spread.TopologyKey, peers: p.Template.Ref(), scores: true}
 		k := c.topology.counters[key]
 		if k == nil {
 			templates := lo.Map(c.view.TemplatesOf(p.Namespace, p.Workload.Name), func(r state.Replicas, _ int) *state.Template { return r.Template })

@@ -3,7 +3,6 @@ package simulate
 import (
 	"iter"
 	"slices"
-	"strconv"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
@@ -17,7 +16,7 @@ import (
 // topology has the counts that rules between pods go by. A count is made when a rule first needs it,
 // is shared by every rule with the same selector, and from then on follows each pod that moves.
 type topology struct {
-	counters map[string]*counter
+	counters map[counterKey]*counter
 	ofOwners map[*antiAffinity]*counter
 	// bySelector are the counters that a new template may belong to.
 	bySelector []*counter
@@ -52,16 +51,23 @@ func (f *nodeFilter) takesClaim(n *NodeClaim) bool {
 		(f == nil || !f.affinity || slices.ContainsFunc(f.data.Terms, func(term requirement.Set) bool { return n.Requirements.Compatible(term, nil) }))
 }
 
+// counterKey is the same for rules that count alike. By hostname, only the pods matter.
+type counterKey struct {
+	topologyKey, peers, relaxed string
+	needs                       *state.Needs
+	kind                        RuleKind
+	taints, affinity, scores    bool
+}
+
 // peerCounter counts the pods that a pod's own rule selects. Each way to have relaxed the pod has a count of its own.
 func (c *Cluster) peerCounter(d *PodData, r *podRule, selected peers, relaxed string) *counter {
-	key := r.term.TopologyKey + "\x00" + selected.key + relaxed
+	key := counterKey{topologyKey: r.term.TopologyKey, peers: selected.key, relaxed: relaxed}
 	var filter *nodeFilter
 	if r.term.TopologyKey != corev1.LabelHostname {
-		id := d.ID()
-		key += "\x00" + string(id[:]) + strconv.Itoa(int(r.kind))
+		key.needs, key.kind = d.Needs, r.kind
 		if r.spread != nil {
 			filter = filterOf(d, r.spread)
-			key += strconv.FormatBool(filter.taints) + strconv.FormatBool(filter.affinity)
+			key.taints, key.affinity = filter.taints, filter.affinity
 		}
 	}
 	if known := c.topology.counters[key]; known != nil {

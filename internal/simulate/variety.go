@@ -27,6 +27,10 @@ type labelValue struct {
 	present bool
 }
 
+func (l labelValue) meets(c requirement.Constraint) bool {
+	return l.present && c.Allows(l.value) || !l.present && c.AllowsAbsent()
+}
+
 func newVariety(hosts []state.StateNode) *variety {
 	of := &variety{labels: make([]map[string]string, len(hosts))}
 	for at, host := range hosts {
@@ -53,6 +57,15 @@ func (of *variety) valuesOf(key string) []labelValue {
 	}
 	of.values.Store(key, values)
 	return values
+}
+
+// allMeetOne reports an alternative that every node meets, as is usual for a pod and its own pool.
+func (of *variety) allMeetOne(alternatives []requirement.Set) bool {
+	return slices.ContainsFunc(alternatives, func(set requirement.Set) bool {
+		return lo.EveryBy(set, func(c requirement.Constraint) bool {
+			return lo.EveryBy(of.valuesOf(c.Key), func(l labelValue) bool { return l.meets(c) })
+		})
+	})
 }
 
 // runsOf has for each node the last place up to which all have its value of a label.
@@ -100,7 +113,7 @@ func (index labelIndex) meeting(c requirement.Constraint) (places []int) {
 		}
 	} else {
 		for l, lists := range index {
-			if l.present && c.Allows(l.value) || !l.present && c.AllowsAbsent() {
+			if l.meets(c) {
 				places = append(places, lists...)
 			}
 		}

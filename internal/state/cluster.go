@@ -110,6 +110,8 @@ const (
 	TemplateSet karpenter.Kind = "templates"
 	// AntiAffinities changes when [Cluster.AntiAffine] does.
 	AntiAffinities karpenter.Kind = "anti-affinities"
+	// Launches changes with an event of a claim's launch or of its registration.
+	Launches karpenter.Kind = "launches"
 	// PDBSelectors changes when a PDB comes, goes or selects other pods.
 	PDBSelectors karpenter.Kind = "selectors"
 )

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
 )
 
 // Event is a Kubernetes event. Any of its fields may be empty.
@@ -106,7 +108,14 @@ func (t *tables) writeEvent(u update) (before, after *Event) {
 	if after != nil && after.nominates() {
 		t.nominations.rows.Set(after)
 	}
+	if before.ofLaunch() || after.ofLaunch() {
+		t.revise(Launches)
+	}
 	return before, after
+}
+
+func (e *Event) ofLaunch() bool {
+	return e != nil && (e.Reason == karpenter.ConditionLaunched || e.Reason == karpenter.ConditionRegistered)
 }
 
 // EventsAbout returns an object's events, oldest first. They may be of an earlier object of the same name.

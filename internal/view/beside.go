@@ -19,6 +19,7 @@ func Beside[V any](v *Reading, work func(*Reading) V) (wait func() V) {
 	case besides <- struct{}{}:
 		go func() {
 			defer func() { <-besides; _ = recover() }() // wait panics in its place
+			GrowStack()
 			result()
 		}()
 	default:

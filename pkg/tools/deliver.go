@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/karpentermcp/karpenter-mcp/internal/finding"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -37,6 +39,7 @@ type list struct {
 func deliver(full report, asked paging, budget int) (*Result, error) {
 	a := full.base()
 	result := &Result{Stale: a.Source.Stale || a.incomplete, whole: a.uncut(), tab: laterTab(full)}
+	result.Findings = slices.Grow(result.Findings, lo.SumBy(result.whole.Findings, func(f finding.Finding) int { return 1 + len(f.Merged) }))
 	for _, f := range result.whole.Findings {
 		result.Findings = append(result.Findings, Finding{Code: string(f.Code), Severity: string(f.Severity), Subject: f.Subject})
 	}

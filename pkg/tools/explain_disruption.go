@@ -75,19 +75,17 @@ func explainDisruption(q *question, arguments disruptionArguments) (*disruptionA
 	if err != nil {
 		return nil, err
 	}
-	troubles := diagnose.BesideIf(scope.whole, q.View, func(v *diagnose.View) lo.Tuple2[[]finding.Finding, string] {
-		failing, failure := failingReplacements(v, replacingPools(v, scope.hosts))
-		troubled := scope.hosts
-		if scope.whole {
-			troubled = termination.DeletedOrUnhealthy(v)
-		}
-		return lo.T2(slices.Concat(failing, termination.Of(v, troubled)), failure)
-	})
-	a, review := &disruptionAnswer{}, disruption.Examine(q.View, scope.hosts, disruption.Simulated)
+	examine := disruption.StartExamining(q.View, scope.hosts, disruption.Simulated)
+	failing, failure := failingReplacements(q.View, replacingPools(q.View, scope.hosts))
+	troubled := scope.hosts
+	if scope.whole {
+		troubled = termination.DeletedOrUnhealthy(q.View)
+	}
+	terminating := termination.Of(q.View, troubled)
+	a, review := &disruptionAnswer{}, examine()
 	pools := a.addPools(q, review, scope)
 	halted := disruption.Halted(q.View, pools)
-	failing, failure := troubles().Unpack()
-	a.Findings = slices.Concat(halted, failing, finding.Merge(review.Findings), scope.failingProtection(q, pools))
+	a.Findings = slices.Concat(halted, failing, terminating, finding.Merge(review.Findings), scope.failingProtection(q, pools))
 	slices.SortStableFunc(a.Findings, func(a, b finding.Finding) int {
 		return cmp.Or(cmp.Compare(a.Severity.Rank(), b.Severity.Rank()), cmp.Compare(b.Count, a.Count))
 	})

@@ -17,6 +17,7 @@ type page struct {
 
 func render(full report) string {
 	a, p := full.base(), &page{}
+	p.content.Grow(defaultBudget)
 	if heading := a.Source.heading(); heading != "" {
 		p.line("%s (%s)", a.Summary, heading)
 	} else {

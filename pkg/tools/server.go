@@ -11,6 +11,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
+	"github.com/karpentermcp/karpenter-mcp/internal/view"
 )
 
 const instructions = `Read-only diagnosis of Karpenter, the Kubernetes node autoscaler. Call the tool that matches the question, or cluster_overview when unsure; one call usually gives the cause, the evidence and the fix. ` +
@@ -63,6 +64,7 @@ func decodeArguments(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 }
 
 func (t *Toolbox) handle(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	view.GrowStack()
 	defer reportProgress(ctx, request)()
 	result, err := t.Call(ctx, request.Params.Name, request.GetArguments())
 	if err != nil {

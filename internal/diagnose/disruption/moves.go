@@ -9,6 +9,7 @@ import (
 
 	"github.com/karpentermcp/karpenter-mcp/internal/diagnose"
 	"github.com/karpentermcp/karpenter-mcp/internal/simulate"
+	"github.com/karpentermcp/karpenter-mcp/internal/state"
 	"github.com/karpentermcp/karpenter-mcp/internal/text"
 	"github.com/karpentermcp/karpenter-mcp/internal/view"
 	"github.com/karpentermcp/karpenter-mcp/pkg/karpenter"
@@ -21,40 +22,28 @@ const mostAppraised = 30
 type mover struct {
 	*Review
 	groups moveGroups
+	// unplaced is Karpenter's word on the nodes whose pods it could not place.
+	unplaced map[string]*state.Event
 }
 
-// simulated is a result, with what it took for granted.
-type simulated[T any] struct {
-	result  T
-	assumed simulate.Assumptions
-}
-
-// simulateApart prepares a simulation on a cluster of its own. Where there are others, it starts at once, beside the caller.
-func simulateApart[T any](r *Review, run func(*simulate.Cluster) T) (wait func() T) {
-	work := func(v *view.Reading) simulated[T] {
-		cluster := simulate.NewCluster(v, simulate.QuestionWork)
-		result := run(cluster)
-		return simulated[T]{result, cluster.Assumed}
-	}
-	done := view.BesideIf(len(r.Hosts) > 1 && r.depth == Simulated, r.view.Reading, work)
-	return func() T {
-		s := done()
-		r.assumed |= s.assumed
-		return s.result
-	}
-}
-
-// startMerge tries several nodes at once. It needs nothing of the review, and takes longest.
+// startMerge tries several nodes at once, on a cluster of its own. It needs nothing of the review, and takes longest.
 func (r *Review) startMerge(hosts []*simulate.Candidate) (wait func() *simulate.Move) {
 	if r.depth != Simulated || r.view.Unread(karpenter.KindPod) || r.view.Unread(karpenter.KindNode) {
 		return nil
 	}
-	return simulateApart(r, func(c *simulate.Cluster) *simulate.Move {
-		return c.Merge(func(p *simulate.Candidate) bool { return slices.Contains(hosts, p) })
+	done := view.BesideIf(len(hosts) > 1, r.view.Reading, func(v *view.Reading) lo.Tuple2[*simulate.Move, simulate.Assumptions] {
+		c := simulate.NewCluster(v, simulate.QuestionWork)
+		merged := c.Merge(func(p *simulate.Candidate) bool { return slices.Contains(hosts, p) })
+		return lo.T2(merged, c.Assumed)
 	})
+	return func() *simulate.Move {
+		merged, assumed := done().Unpack()
+		r.assumed |= assumed
+		return merged
+	}
 }
 
-// startMoves simulates what does not run beside the caller. Note waits for the rest.
+// startMoves tries the nodes one by one. Note waits for the merge, if that matters.
 func (r *Review) startMoves(merge func() *simulate.Move) (note func()) {
 	if !r.view.Read(karpenter.KindPod) || !r.view.Read(karpenter.KindNode) {
 		for i := range r.Hosts {
@@ -73,23 +62,17 @@ func (r *Review) startMoves(merge func() *simulate.Move) (note func()) {
 			}
 		}
 	}
-	replacing := func() []*simulate.Move { return nil }
-	if len(forDrift) > 0 {
-		replacing = simulateApart(r, func(c *simulate.Cluster) []*simulate.Move {
-			return lo.Map(forDrift, func(s *Status, _ int) *simulate.Move { return replace(c, s) })
-		})
+	if len(forDrift)+len(forCost) == 0 {
+		return func() {}
 	}
-	var appraisals []appraisal
-	if len(forCost) > 0 {
-		c := simulate.NewCluster(r.view.Reading, simulate.QuestionWork)
-		appraisals = appraise(c, forCost)
-		r.assumed |= c.Assumed
+	m, c := &mover{Review: r, unplaced: reportsOf(r.view).unplaced}, simulate.NewCluster(r.view.Reading, simulate.QuestionWork)
+	for _, s := range forDrift {
+		m.noteDrift(s, replace(c, s))
 	}
+	c.Allow(simulate.QuestionWork)
+	appraisals := appraise(c, forCost)
+	r.assumed |= c.Assumed
 	return func() {
-		m := &mover{Review: r}
-		for i, move := range replacing() {
-			m.noteDrift(forDrift[i], move)
-		}
 		m.noteConsolidation(appraisals, merge)
 		for _, group := range m.groups.all {
 			r.report(group.describe(r.view), &group.tally)
@@ -103,7 +86,6 @@ var (
 	unsimulated = &simulate.Move{Outcome: simulate.Unsimulated}
 )
 
-// replace reads only a host's candidate and pool.
 func replace(c *simulate.Cluster, s *Status) *simulate.Move {
 	switch {
 	case c.SurelyReplaced(s.Candidate, s.Pool):
@@ -115,7 +97,7 @@ func replace(c *simulate.Cluster, s *Status) *simulate.Move {
 }
 
 func (m *mover) noteDrift(s *Status, simulated *simulate.Move) {
-	move := &Move{Move: simulated, verdict: reportsOf(m.view).unplaced[s.Name()]}
+	move := &Move{Move: simulated, verdict: m.unplaced[s.Name()]}
 	switch move.Outcome {
 	case simulate.Stranded, simulate.Halted, simulate.OntoUnready:
 		// Consolidation asks for more than drift does.
@@ -161,6 +143,7 @@ type appraisal struct {
 func appraise(c *simulate.Cluster, hosts []*Status) []appraisal {
 	all := lo.Map(hosts, func(s *Status, i int) appraisal { return appraisal{host: s, fullness: s.Fullness, place: i} })
 	slices.SortFunc(all, func(a, b appraisal) int { return cmp.Or(cmp.Compare(a.fullness, b.fullness), a.place-b.place) })
+	c.Expect(lo.SumBy(lo.Subset(all, 0, mostAppraised), func(a appraisal) int { return a.host.Movers }) / 2)
 	for i := range all {
 		s := all[i].host
 		if i >= mostAppraised && (c.Exhausted() || !c.Halts() && c.OwnPoolTakes(s.Candidate, s.Pool)) {

@@ -79,11 +79,24 @@ func Halted(v *diagnose.View, pools []*karpenter.Pool) []finding.Finding {
 
 // Examine finds every blocker of some hosts.
 func Examine(v *diagnose.View, hosts []*simulate.Candidate, depth Depth) *Review {
-	r := &Review{view: v, depth: depth, Hosts: make([]Status, len(hosts))}
+	return StartExamining(v, hosts, depth)()
+}
+
+// StartExamining is [Examine] for a caller that has other work while the longest simulation runs.
+func StartExamining(v *diagnose.View, hosts []*simulate.Candidate, depth Depth) (finish func() *Review) {
+	r := &Review{view: v, depth: depth}
 	if len(hosts) == 0 {
-		return r
+		return func() *Review { return r }
 	}
 	merge := r.startMerge(hosts)
+	return func() *Review {
+		r.examine(hosts, merge)
+		return r
+	}
+}
+
+func (r *Review) examine(hosts []*simulate.Candidate, merge func() *simulate.Move) {
+	r.Hosts = make([]Status, len(hosts))
 	r.group(hosts)
 	for _, group := range r.pools {
 		r.checkPolicy(group)
@@ -100,7 +113,6 @@ func Examine(v *diagnose.View, hosts []*simulate.Candidate, depth Depth) *Review
 	slices.SortStableFunc(r.Findings, func(a, b finding.Finding) int {
 		return cmp.Or(cmp.Compare(a.Severity.Rank(), b.Severity.Rank()), cmp.Compare(b.Count, a.Count))
 	})
-	return r
 }
 
 func (r *Review) group(hosts []*simulate.Candidate) {

@@ -102,7 +102,10 @@ func (s *Status) Standing() Standing {
 		return Starting
 	}
 	cost := s.CostStanding()
-	if drift := s.DriftStanding(); (s.IsDrifted || s.expired) && slices.Index(Standings, drift) < slices.Index(Standings, cost) {
+	if !s.IsDrifted && !s.expired {
+		return cost
+	}
+	if drift := s.DriftStanding(); slices.Index(Standings, drift) < slices.Index(Standings, cost) {
 		return drift
 	}
 	return cost

@@ -76,10 +76,8 @@ func recentlyEnded(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
 	type key struct{}
 	gone := diagnose.Once(v, key{}, func() map[string][]string {
 		byPool := map[string][]string{}
-		// Those that joined are ruled out at once, so a pool that turns over many nodes costs little.
-		joined := lo.Keyify(lo.Map(v.EventsWithReason(karpenter.ConditionRegistered, v.Now.Add(-recent-bootTime)), func(e *state.Event, _ int) string { return e.Name }))
-		for _, event := range v.EventsWithReason(karpenter.ConditionLaunched, v.Now.Add(-recent)) {
-			if !lo.HasKey(joined, event.Name) && v.Claim(event.Name) == nil {
+		for _, event := range launchesWithoutJoin(v.Cluster) {
+			if v.Now.Sub(event.Last) <= recent && v.Claim(event.Name) == nil {
 				byPool[PoolName(event.Name)] = append(byPool[PoolName(event.Name)], event.Name)
 			}
 		}
@@ -89,6 +87,15 @@ func recentlyEnded(v *diagnose.View, pool *karpenter.Pool) []finding.Finding {
 		return nil
 	}
 	return EndedEarly(v, pool, lo.Uniq(gone[pool.Name]))
+}
+
+// launchesWithoutJoin are few, also where pools turn over many nodes.
+func launchesWithoutJoin(c *state.Cluster) []*state.Event {
+	type key struct{}
+	return state.Remember(c, key{}, c.Revision(state.Launches), func() []*state.Event {
+		joined := lo.Keyify(lo.Map(c.EventsWithReason(karpenter.ConditionRegistered, time.Time{}), func(e *state.Event, _ int) string { return e.Name }))
+		return slices.DeleteFunc(c.EventsWithReason(karpenter.ConditionLaunched, time.Time{}), func(e *state.Event) bool { return lo.HasKey(joined, e.Name) })
+	})
 }
 
 // OfPool returns what goes wrong with a pool's machines once they are launched, as far as no claim shows it.

@@ -15,6 +15,10 @@ type likeness struct {
 	namespace string
 	// workload has no name where each of many may make a single pod.
 	workload state.Workload
+	waiting  waitingFor
+}
+
+type waitingFor struct {
 	// reason is the scheduler's.
 	reason     string
 	preempting bool
@@ -29,12 +33,19 @@ const mostNamedApart = 3
 func group(cluster *simulate.Cluster, pods []*state.Pod) (all []*Waiting) {
 	type entry struct{ likeness }
 	entries, lastOfKind := map[likeness]*entry{}, map[simulate.Kind]*entry{}
-	last := &entry{}
+	var (
+		last   = &entry{}
+		before *simulate.PodInfo
+	)
 	alike := simulate.Partition(cluster.Describe(pods), func(p *simulate.PodInfo) *entry {
 		if p.Terminating() {
 			return nil
 		}
 		// Comparing with the pod before, and then with the last of its kind, is quicker than looking a likeness up.
+		replica := before != nil && p.Template == before.Template && p.Kind() == before.Kind()
+		if before = p; replica && last.waiting == waitingOf(p) {
+			return last
+		}
 		l := likenessOf(p)
 		if last.kind != l.kind {
 			last = lastOfKind[l.kind]
@@ -62,9 +73,12 @@ func group(cluster *simulate.Cluster, pods []*state.Pod) (all []*Waiting) {
 	return all
 }
 
+func waitingOf(p *simulate.PodInfo) waitingFor {
+	return waitingFor{p.Waiting().Reason, p.Waiting().NominatedNode != ""}
+}
+
 func likenessOf(p *simulate.PodInfo) likeness {
-	waiting := p.Waiting()
-	l := likeness{p.Kind(), p.Namespace, p.Workload, waiting.Reason, waiting.NominatedNode != ""}
+	l := likeness{p.Kind(), p.Namespace, p.Workload, waitingOf(p)}
 	if !slices.Contains(lastingKinds, p.Workload.Kind) {
 		l.workload.Name = ""
 	}

@@ -1,0 +1,13 @@
+package view
+
+// GrowStack gives a new or idle goroutine the stack that a question needs, while there is little to copy.
+// Otherwise it doubles three times, deep in the rules, which costs a thirtieth of a quick answer.
+//
+//go:noinline
+func GrowStack() {
+	var frame [24 << 10]byte
+	keep(frame[:])
+}
+
+//go:noinline
+func keep([]byte) {}
