@@ -123,9 +123,10 @@ func NewCluster(v *view.Reading, maxWork int) *Cluster {
 	}
 }
 
-// Expect spares the maps their growth, for a question that knows about how many pods it will move.
-func (c *Cluster) Expect(count int) {
+// Expect spares the maps their growth, for a question that knows whose pods it will move.
+func (c *Cluster) Expect(nodes []*Candidate) {
 	if len(c.templates)+len(c.shapes) == 0 {
+		count := lo.SumBy(nodes, func(p *Candidate) int { return len(p.kinds) }) / 2 // Nodes share workloads.
 		c.templates, c.shapes = make(map[*state.Template]*templateInfo, count), make(map[shapeKey]*shape, count)
 	}
 }

@@ -43,7 +43,7 @@ func (c *Cluster) Merge(asked func(*Candidate) bool) *Move {
 	if !slices.ContainsFunc(picked, asked) {
 		return nil
 	}
-	c.Expect(lo.SumBy(picked, func(p *Candidate) int { return len(p.kinds) }))
+	c.Expect(picked)
 	nodes := lo.Map(picked, func(p *Candidate, _ int) *ExistingNode { return c.NodeFor(p.StateNode) })
 	return c.withStranded(c.merge(nodes, len(nodes) < open || len(nodes) == mostMerged), Underutilized)
 }

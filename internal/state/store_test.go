@@ -225,6 +225,19 @@ func TestEventsOfEitherShape(t *testing.T) {
 	assert.Empty(t, store.Current().EventsWithReason("Launched", at.Add(time.Second)))
 }
 
+func TestLaunchesChangeWithTheirOwnEventsAlone(t *testing.T) {
+	store := NewStore(nil)
+	changes := func(name, reason string) bool {
+		before := store.Current().Revision(Launches)
+		store.Put(&corev1.Event{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name}, Reason: reason})
+		return store.Current().Revision(Launches) != before
+	}
+	assert.True(t, changes("a", "Launched"))
+	assert.True(t, changes("b", "Registered"))
+	assert.False(t, changes("c", "Nominated"))
+	assert.True(t, changes("b", "Nominated"), "one has gone")
+}
+
 func TestRememberFollowsItsVersion(t *testing.T) {
 	type key struct{}
 	c, computed := NewStore(nil).Current(), 0

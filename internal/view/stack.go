@@ -1,7 +1,7 @@
 package view
 
 // GrowStack gives a new or idle goroutine the stack that a question needs, while there is little to copy.
-// Otherwise it doubles three times, deep in the rules, which costs a thirtieth of a quick answer.
+// Otherwise it doubles several times, deep in the rules, and each time copies every frame.
 //
 //go:noinline
 func GrowStack() {

@@ -143,7 +143,7 @@ type appraisal struct {
 func appraise(c *simulate.Cluster, hosts []*Status) []appraisal {
 	all := lo.Map(hosts, func(s *Status, i int) appraisal { return appraisal{host: s, fullness: s.Fullness, place: i} })
 	slices.SortFunc(all, func(a, b appraisal) int { return cmp.Or(cmp.Compare(a.fullness, b.fullness), a.place-b.place) })
-	c.Expect(lo.SumBy(lo.Subset(all, 0, mostAppraised), func(a appraisal) int { return a.host.Movers }) / 2)
+	c.Expect(lo.Map(lo.Subset(all, 0, mostAppraised), func(a appraisal, _ int) *simulate.Candidate { return a.host.Candidate }))
 	for i := range all {
 		s := all[i].host
 		if i >= mostAppraised && (c.Exhausted() || !c.Halts() && c.OwnPoolTakes(s.Candidate, s.Pool)) {
