@@ -68,7 +68,7 @@ func (c collecting) Server(extra ...server.ServerOption) *server.MCPServer {
 	if pacedByUser() {
 		return c.Toolbox.Server(extra...)
 	}
-	return c.Toolbox.Server(append(extra, server.WithToolHandlerMiddleware(betweenCalls(func(afterLarge bool) {
+	return c.Toolbox.Server(append(extra, server.WithToolHandlerMiddleware(betweenCalls(&heapPacer.calls, func(afterLarge bool) {
 		if afterLarge {
 			heapPacer.prolong(time.Now())
 		}
@@ -77,8 +77,7 @@ func (c collecting) Server(extra ...server.ServerOption) *server.MCPServer {
 }
 
 // betweenCalls collects while no call is under way: at once after one that has made much garbage, and in a pause if as much has gathered.
-func betweenCalls(collect func(afterLarge bool)) server.ToolHandlerMiddleware {
-	var calls atomic.Int64
+func betweenCalls(calls *atomic.Int64, collect func(afterLarge bool)) server.ToolHandlerMiddleware {
 	much := func() uint64 { return max(readMetric(liveBytes)/4, leastHeap) }
 	paused := time.AfterFunc(pause, func() {
 		if calls.Load() == 0 && readMetric(heapBytes) > readMetric(liveBytes)+much() {
@@ -108,6 +107,9 @@ func betweenCalls(collect func(afterLarge bool)) server.ToolHandlerMiddleware {
 // pacer lets the heap grow to a size that it has just had. A preview doubles the live heap for a moment,
 // and to collect the next one's from half that size costs time and saves no memory.
 type pacer struct {
+	// calls are those under way.
+	calls atomic.Int64
+
 	mutex   sync.Mutex
 	highest uint64
 	until   time.Time
@@ -124,14 +126,17 @@ func (p *pacer) percent(live uint64, now time.Time) uint64 {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	live = max(live, leastHeap)
-	percent := headroomPercent(live)
+	// Among many calls the live heap leaps, and a percentage that was meant for a smaller one overshoots.
+	if p.calls.Load() > 1 {
+		return headroomPercent(live, 0)
+	}
+	percent := headroomPercent(live, min(live, roomyHeap-min(live, roomyHeap)))
 	if goal := live + live*percent/100; goal >= p.highest || now.After(p.until) {
 		p.highest, p.until = goal, now.Add(peakLasts)
 	}
 	return max(percent, min(100*(p.highest-live)/live, mostAfterPeak))
 }
 
-func headroomPercent(live uint64) uint64 {
-	headroom := max(leastHeadroom, min(live, roomyHeap-min(live, roomyHeap)))
-	return max(leastPercent, 100*headroom/live)
+func headroomPercent(live, headroom uint64) uint64 {
+	return max(leastPercent, 100*max(leastHeadroom, headroom)/live)
 }

@@ -32,6 +32,10 @@ func TestTheHeapMayReachARecentPeakAgain(t *testing.T) {
 	p.percent(300<<20, now)
 	p.prolong(now.Add(time.Hour))
 	assert.EqualValues(t, 125, p.percent(200<<20, now.Add(time.Hour+time.Second)))
+
+	p.calls.Add(2)
+	assert.EqualValues(t, 50, p.percent(200<<20, now.Add(time.Hour+time.Second)), "not while calls overlap")
+	assert.EqualValues(t, 50, p.percent(100<<20, now), "nor may a smaller heap double then")
 }
 
 // caller runs work as calls, and counts the collections after a large one and in a pause.
@@ -44,7 +48,7 @@ type caller struct {
 func newCaller(t *testing.T) *caller {
 	t.Helper()
 	c := &caller{t: t}
-	c.middleware = betweenCalls(func(afterLarge bool) { lo.Ternary(afterLarge, &c.afterLarge, &c.inPause).Add(1) })
+	c.middleware = betweenCalls(new(atomic.Int64), func(afterLarge bool) { lo.Ternary(afterLarge, &c.afterLarge, &c.inPause).Add(1) })
 	return c
 }
 
