@@ -16,4 +16,5 @@ cp "$binary" "$bundle/server/$program"
 cp "$here/../LICENSE" "$bundle"
 sed -e "s|\"0.0.0\"|\"$version\"|" -e "s|\[\"darwin\"\]|[\"$platform\"]|" -e "/entry_point/s|karpenter-mcp|$program|" \
   "$here/manifest.json" >"$bundle/manifest.json"
-npx --yes @anthropic-ai/mcpb@2.1.2 pack "$bundle" "$output"
+# With V8's background threads, Node can hang as it exits: https://github.com/nodejs/node/issues/54918
+npx --yes --package @anthropic-ai/mcpb@2.1.2 -- sh -c 'exec node --single-threaded "$(command -v mcpb)" pack "$@"' sh "$bundle" "$output"

@@ -28,7 +28,9 @@ export function temporaryFolder(t) {
 export async function runPackage(t, command, args) {
   const home = temporaryFolder(t);
   const options = { cwd: home, env: { PATH: process.env.PATH, HOME: home, NO_COLOR: "1" }, maxBuffer: 1 << 26 };
-  const { stdout } = await promisify(execFile)(here(`node_modules/.bin/${command}`), args, options).catch((error) => {
+  // With V8's background threads, Node can hang as it exits: https://github.com/nodejs/node/issues/54918
+  const line = ["--single-threaded", here(`node_modules/.bin/${command}`), ...args];
+  const { stdout } = await promisify(execFile)(process.execPath, line, options).catch((error) => {
     throw new Error(error.message + error.stdout);
   });
   return stdout;
