@@ -155,8 +155,10 @@ func advise(v *diagnose.View, f *finding.Finding, meant meaning, tried attempt) 
 		if strings.HasSuffix(tried.words, "...") && !strings.Contains(tried.words, "(aws-error-code") {
 			f.Fix += " Karpenter cut the message, so a quota or a full subnet may follow; the log has it all: " + finding.LogCall(tried.claim)
 		}
-		if strings.Contains(meant.Cause, "not ") && instanceType.MatchString(tried.words) {
-			f.Suggest(cloud.Command(provider.Offerings, "type", text.Shell(instanceType.FindString(tried.words))))
+		if strings.Contains(meant.Cause, "not ") {
+			if named := instanceType.FindString(tried.words); named != "" {
+				f.Suggest(cloud.Command(provider.Offerings, "type", text.Shell(named)))
+			}
 		}
 	case meant.Fault == provider.FaultSubnet:
 		if subnets := subnetsOf(v, tried); len(subnets) > 0 {
